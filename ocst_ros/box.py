@@ -1,0 +1,62 @@
+"""Axis-aligned boxes, in pixels, with (0, 0) at the top left corner of the frame."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+MIN_SIDE = 4.0
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @classmethod
+    def around(cls, centre_x: float, centre_y: float, width: float, height: float) -> "Box":
+        return cls(centre_x - width / 2, centre_y - height / 2, width, height)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def clipped(self, frame_width: float, frame_height: float) -> "Box":
+        """The part inside the frame; a side is 0 if there is none."""
+        left, top = min(max(self.x, 0.0), frame_width), min(max(self.y, 0.0), frame_height)
+        right, bottom = min(self.x + self.width, frame_width), min(self.y + self.height, frame_height)
+        return Box(float(left), float(top), max(right - left, 0.0), max(bottom - top, 0.0))
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        if width <= 0 or height <= 0:
+            return 0.0
+        return width * height / (self.area + other.area - width * height)
+
+
+def usable_box(values: Iterable[float], frame_width: int, frame_height: int) -> Box:
+    """The box clipped to the frame, or a ValueError that says why it cannot be a target."""
+    frame = f"the {frame_width}x{frame_height} frame"
+    try:
+        if isinstance(values, str):
+            raise TypeError
+        box = Box(*map(float, values))
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"box {values!r} in {frame} is not four numbers: x, y, width, height") from None
+    name = "box ({:g}, {:g}, {:g}, {:g})".format(*box)
+    if not all(map(math.isfinite, box)):
+        raise ValueError(f"{name} in {frame} is not finite")
+    if box.width <= 0 or box.height <= 0:
+        raise ValueError(f"{name} in {frame} is empty")
+    inside = box.clipped(frame_width, frame_height)
+    if inside.area == 0:
+        raise ValueError(f"{name} lies outside {frame}")
+    if min(inside.width, inside.height) < MIN_SIDE - 1e-9:
+        raise ValueError(f"{name} has a side under {MIN_SIDE:g} px inside {frame}")
+    return inside

@@ -1,0 +1,48 @@
+"""A frame as views of its colour planes, so that only the pixels that are searched are ever converted."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+MAX_SIDE = 8192
+
+
+class Plane(NamedTuple):
+    """One channel, perhaps subsampled: `pixels[row, column]` is centred on the frame's pixel
+    (`origin_x + column * step_x`, `origin_y + row * step_y`). Any strides and byte order."""
+
+    pixels: np.ndarray
+    step_x: int = 1
+    step_y: int = 1
+    origin_x: float = 0.0
+    origin_y: float = 0.0
+
+
+class Frame(NamedTuple):
+    """One grey plane, or three planes that are blue, green and red unless `to_bgr` is given.
+
+    `to_bgr` is a 3x4 matrix that takes (first, second, third plane, 1) to blue, green and red.
+    """
+
+    width: int
+    height: int
+    planes: tuple[Plane, ...]
+    to_bgr: np.ndarray | None = None
+
+
+def as_frame(image: np.ndarray | Frame) -> Frame:
+    """View an OpenCV image (BGR, BGRA or one channel; uint8, uint16 or float) as a Frame."""
+    if isinstance(image, Frame):
+        return image
+    if not isinstance(image, np.ndarray):
+        raise ValueError(f"a frame must be a NumPy array, not {type(image).__name__}")
+    if image.dtype.kind != "f" and (image.dtype.kind != "u" or image.itemsize > 2):
+        raise ValueError(f"a frame must be uint8, uint16 or float, not {image.dtype}")
+    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)) or image.size == 0:
+        raise ValueError(f"a frame must be height x width with 1, 3 or 4 channels, not of shape {image.shape}")
+    height, width = image.shape[:2]
+    if max(height, width) > MAX_SIDE:
+        raise ValueError(f"the {width}x{height} frame is over the limit of {MAX_SIDE} px a side")
+    if image.ndim == 2:
+        return Frame(width, height, (Plane(image),))
+    return Frame(width, height, tuple(Plane(image[:, :, channel]) for channel in range(min(image.shape[2], 3))))

@@ -1,0 +1,80 @@
+"""Every tracker setting, declared once: keywords, ROS parameters, options and the docs' table come from here."""
+
+import difflib
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+Value = bool | int | float | str
+
+
+class Setting(NamedTuple):
+    """A setting's type is its default's. Numbers have inclusive `limits`; text may have `choices`."""
+
+    name: str
+    default: Value
+    description: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    @property
+    def allowed(self) -> str:
+        if isinstance(self.default, bool):
+            return "true or false"
+        if self.limits:
+            kind = "a whole number" if isinstance(self.default, int) else "a number"
+            return f"{kind} from {self.limits[0]:g} to {self.limits[1]:g}"
+        return " or ".join(self.choices) or "text"
+
+    def checked(self, value: object) -> Value:
+        """The value in this setting's type, or a ValueError with the name, the value and the range."""
+        if self.limits:
+            is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+            number: Any = value
+            if is_number and self.limits[0] <= number <= self.limits[1] and _fits(number, self.default):
+                return type(self.default)(number)
+        elif self.choices:
+            if isinstance(value, str) and value.strip().lower() in self.choices:
+                return value.strip().lower()
+        elif isinstance(value, (bool, str)) and type(value) is type(self.default):
+            return value
+        raise ValueError(f"{self.name} is {value!r}, but must be {self.allowed}")
+
+
+def _fits(number: float, default: Value) -> bool:
+    return isinstance(default, float) or number == int(number)
+
+
+def unknown_name(name: str, known: Iterable[str]) -> str:
+    """The message for a misspelt setting, with the nearest right name."""
+    nearest = difflib.get_close_matches(name.lower(), list(known), n=1, cutoff=0)
+    return f"unknown setting {name!r}; the nearest is {nearest[0]!r}"
+
+
+def _setting(default: Value, description: str, limits: tuple[float, float] | None = None, **more: Any) -> Any:
+    return field(default=default, metadata={"description": description, "limits": limits, **more})
+
+
+@dataclass(frozen=True)
+class Settings:
+    algorithm: str = _setting("corsvm", "The method that finds the target.", choices=("corsvm", "ocst"))
+    lost_threshold: float = _setting(0.3, "A confidence below this means lost.", (0, 1))
+    search_radius: float = _setting(
+        0.0, "How far the target may move between frames, in frame pixels; 0 scales it with the target.", (0, 8192)
+    )
+    outlier_share: float = _setting(0.5, "The share of samples that a one-class SVM leaves outside (nu).", (0.05, 0.95))
+
+    def __post_init__(self) -> None:
+        for setting in SETTINGS.values():
+            object.__setattr__(self, setting.name, setting.checked(getattr(self, setting.name)))
+
+    def changed(self, **changes: object) -> "Settings":
+        """A copy with `changes`; raises ValueError if a name is unknown or a value out of range."""
+        for name in changes:
+            if name not in SETTINGS:
+                raise ValueError(unknown_name(name, SETTINGS))
+        return Settings(**{**vars(self), **changes})
+
+
+SETTINGS = {entry.name: Setting(entry.name, entry.default, **entry.metadata) for entry in fields(Settings)}  # type: ignore[arg-type]
