@@ -1,0 +1,35 @@
+"""What every test runs under: DDS kept to this run, field checks on, and ROS skipped only where it cannot be had."""
+
+import importlib.util
+import os
+import platform
+
+import pytest
+
+from ocst_ros.ros.dds import isolate
+
+HAS_ROS_BUILD = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+MAY_SKIP_ROS = not HAS_ROS_BUILD and importlib.util.find_spec("rclpy") is None
+NO_ROS = f"there is no build of ROS 2 for {platform.system()} on {platform.machine()}"
+
+DOMAIN_RESERVATION = isolate()
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "ros: needs rclpy; skipped only on a processor with no build of ROS")
+    config.add_cleanup(DOMAIN_RESERVATION.close)
+
+
+def pytest_runtest_setup(item):
+    if MAY_SKIP_ROS and item.get_closest_marker("ros"):
+        pytest.skip(NO_ROS)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    """A test module may import ROS at its top: where ROS may be skipped, the whole module is."""
+    report = (yield).get_result()
+    missing = ("rclpy'", "_msgs'", "_srvs'", "_interfaces'")
+    if MAY_SKIP_ROS and report.failed and report.longreprtext.rstrip().endswith(missing):
+        report.outcome, report.longrepr = "skipped", (collector.nodeid, 0, NO_ROS)
