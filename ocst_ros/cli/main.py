@@ -1,0 +1,57 @@
+"""The `ocst` command. Each subcommand is a module with `add_arguments(parser)` and `run(options) -> int`."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+COMMANDS = {
+    "demo": "run the real node on a generated clip, and save an annotated video",
+    "track": "follow a target through a bag, a video or a folder of images; needs no ROS",
+    "replay": "publish a bag, a video or a folder of images to a running node",
+    "evaluate": "score trackers on labelled sequences in the OTB layout",
+}
+FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+
+class _OneLineParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_USAGE, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a subcommand. A ValueError or OSError from it is the user's to mend, and becomes one line."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # OpenCV and FFmpeg would add lines of their own to ours.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
+    parser = _OneLineParser(prog="ocst", description="Follow one target with OCST or CoRSVM.")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name in arguments[:1]:
+            command = importlib.import_module(f"ocst_ros.cli.{name}")
+            command.add_arguments(subparser)
+    options = parser.parse_args(arguments)
+
+    try:
+        return command.run(options)
+    except KeyboardInterrupt:
+        print(f"ocst {options.command}: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except (ValueError, OSError) as error:
+        print(f"ocst {options.command}: {_cause(error)}", file=sys.stderr)
+        return FAILED
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(str(error).splitlines())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
