@@ -1,0 +1,71 @@
+"""The node's parameters: the tracker's settings and its own. Imports no ROS, so the commands share it."""
+
+import contextlib
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ocst_ros.box import Box
+from ocst_ros.settings import SETTINGS, Setting, Value, _setting, unknown_name
+
+# rclpy declares these itself, and `ros2 param dump` writes them into its files.
+ROS_PARAMETERS = ("use_sim_time", "start_type_description_service")
+
+
+def parse_box(value: object) -> Box | None:
+    """A box from a list or from text such as "10,20,30,40"; None if it is blank."""
+    parts: Any = re.findall(r"[^\s,;()\[\]]+", value) if isinstance(value, str) else value
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if len(parts) == 0:
+            return None
+        box = Box(*map(float, parts))
+        if all(map(math.isfinite, box)) and box.width > 0 and box.height > 0:
+            return box
+    raise ValueError(f"initial_box is {value!r}, but must be four numbers, x,y,width,height, with a positive size")
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    initial_box: str = _setting(
+        "", 'The target in the first frame, in pixels: "x,y,width,height" or a list. Empty waits for a target.'
+    )
+    image_transport: str = _setting(
+        "raw", "Whether to take Image on the image topic, or CompressedImage below it.", choices=("raw", "compressed")
+    )
+    rectified: bool = _setting(False, "Whether the images are already rectified; this matters only to the bearing.")
+    image_timeout: float = _setting(
+        0.5, "Seconds without a usable image after which the target is reported lost.", (0.05, 3600)
+    )
+    detection_class: str = _setting("", "The class_id of the detections that may start a track. Empty takes any.")
+    detection_min_score: float = _setting(0.5, "The least score of a detection that may start a track.", (0, 100))
+    history_megabytes: float = _setting(
+        80.0, "Megabytes of recent frames that are kept, so that a late detection finds its frame.", (0, 4096)
+    )
+
+    def __post_init__(self) -> None:
+        for name in NODE_SETTINGS:
+            object.__setattr__(self, name, checked_parameter(name, getattr(self, name)))
+
+
+NODE_SETTINGS = {entry.name: Setting(entry.name, entry.default, **entry.metadata) for entry in fields(NodeSettings)}  # type: ignore[arg-type]
+PARAMETERS = {**NODE_SETTINGS, **SETTINGS}
+
+
+def checked_parameter(name: str, value: object) -> Value:
+    """The value in the parameter's own type, or a ValueError with the name, the value and the range."""
+    if name not in PARAMETERS:
+        raise ValueError(unknown_name(name, [*PARAMETERS, *ROS_PARAMETERS]))
+    if name == "initial_box":
+        return ",".join(repr(number).removesuffix(".0") for number in parse_box(value) or ())
+    if name == "detection_class" and type(value) is int:  # Many detectors number their classes.
+        return str(value)
+    return PARAMETERS[name].checked(value)
+
+
+def split_parameters(values: Mapping[str, object]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Checked keywords for `Tracker` and for `NodeSettings`. Raises ValueError on a wrong name or value."""
+    checked = {name: checked_parameter(name, value) for name, value in values.items() if name not in ROS_PARAMETERS}
+    for_tracker = {name: value for name, value in checked.items() if name in SETTINGS}
+    return for_tracker, {name: value for name, value in checked.items() if name in NODE_SETTINGS}
