@@ -1,0 +1,47 @@
+"""The SQLite files of ROS 2 bags."""
+
+import contextlib
+import sqlite3
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from ocst_ros.io.bags.storage import Serialised, Topic
+
+MAGIC = b"SQLite format 3\x00"
+
+
+class SqliteFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def topics(self) -> list[Topic]:
+        topics, counts = [], None
+        with contextlib.suppress(sqlite3.DatabaseError), contextlib.closing(self._connect()) as database:
+            topics = database.execute("SELECT id, name, type FROM topics").fetchall()
+            counts = dict(database.execute("SELECT topic_id, count(*) FROM messages GROUP BY topic_id"))
+        return [Topic(name, kind, None if counts is None else counts.get(key, 0)) for key, name, kind in topics]
+
+    def messages(self, topics: Collection[str]) -> Iterator[Serialised]:
+        with contextlib.closing(self._connect()) as database:
+            names = {key: name for key, name in database.execute("SELECT id, name FROM topics") if name in topics}
+            wanted = ", ".join(str(int(key)) for key in names)
+            query = f"SELECT id, timestamp, topic_id, data FROM messages WHERE topic_id IN ({wanted})"
+            newest = -1
+            try:
+                for row, recorded, topic, data in database.execute(f"{query} ORDER BY timestamp"):
+                    newest = max(newest, row)
+                    yield Serialised(recorded, names[topic], data)
+            except sqlite3.DatabaseError:
+                # The index of times is often lost before the rows are: go on in the order of writing.
+                while found := database.execute(f"{query} AND id > ? ORDER BY id LIMIT 1", (newest,)).fetchone():
+                    newest, recorded, topic, data = found
+                    yield Serialised(recorded, names[topic], data)
+                raise
+
+    def _connect(self) -> sqlite3.Connection:
+        # "immutable" leaves no lock files in the bag, but would miss rows that are still in a write-ahead log.
+        access = "mode=ro" if Path(f"{self._path}-wal").exists() else "immutable=1"
+        database = sqlite3.connect(f"{self._path.absolute().as_uri()}?{access}", uri=True, check_same_thread=False)
+        # Without this SQLite refuses a file that is shorter than its header says. Nothing is written.
+        database.execute("PRAGMA writable_schema = ON")
+        return database
