@@ -31,6 +31,7 @@ LOOP_TOLERANCE = SECOND
 LONGEST_WAIT = 2 * SECOND
 
 NO_TARGET = "no target has been given"
+_LOG = logging.getLogger(__name__)
 
 
 class Report(NamedTuple):
@@ -47,12 +48,7 @@ class Report(NamedTuple):
 class Follower:
     """Drives a tracker from frames, boxes and detections. Refusals go to `warn` and never raise."""
 
-    def __init__(
-        self,
-        tracker: "Tracker",
-        settings: NodeSettings,
-        warn: Callable[[str], None] = logging.getLogger(__name__).warning,
-    ) -> None:
+    def __init__(self, tracker: "Tracker", settings: NodeSettings, warn: Callable[[str], None] = _LOG.warning) -> None:
         self.tracker = tracker
         self.settings = settings
         self.report = Report()

@@ -1,0 +1,167 @@
+"""The tracker node: it carries messages between ROS and the modules that decide."""
+
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from geometry_msgs.msg import Point
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, RegionOfInterest
+from std_srvs.srv import Trigger
+
+from ocst_ros.frame import Frame
+from ocst_ros.io.images import read_image
+from ocst_ros.ros.bearing import bearing
+from ocst_ros.ros.camera import IMAGE_TYPES, Watchdog, sibling_camera_info, silence_cause, transport_topic
+from ocst_ros.ros.clicks import Clicks
+from ocst_ros.ros.follower import Follower, Report
+from ocst_ros.ros.health import Health, LimitedLog
+from ocst_ros.ros.messages import stamp_of
+from ocst_ros.ros.outputs import Outputs
+from ocst_ros.ros.parameters import watch_parameters
+from ocst_ros.ros.settings import NodeSettings
+from ocst_ros.ros.subscription import MatchingSubscription
+
+if TYPE_CHECKING:
+    from ocst_ros.tracker import Tracker
+
+TICK_SECONDS = 0.1
+TICKS_PER_STATUS = 10
+# Discovery takes a moment, during which a working camera looks absent.
+TICKS_OF_GRACE = 20
+
+
+class TrackerNode:
+    def __init__(
+        self, node: Node, outputs: Outputs, tracker: "Tracker", settings: NodeSettings, is_camera_info_remapped: bool
+    ) -> None:
+        self._node = node
+        self._outputs = outputs
+        self._warn = LimitedLog(lambda line: node.get_logger().warning(line), time.monotonic)
+        self._inform = LimitedLog(lambda line: node.get_logger().info(line), time.monotonic)
+        self._follower = Follower(tracker, settings, self._warn)
+        self._health = Health(time.monotonic())
+        self._watchdog = Watchdog()
+        self._clicks = Clicks()
+        self._camera_info: CameraInfo | None = None
+        self._announced = Report()
+        self._is_silent = True
+        self._ticks = 0
+
+        watch_parameters(node, self._configure)
+        node.create_service(Trigger, "~/reset", self._on_reset)
+        # On the steady clock, so that lost is repeated even while simulated time stands still.
+        node.create_timer(TICK_SECONDS, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._inputs = self._subscribe_to_inputs(is_camera_info_remapped)
+        self._images = self._subscribe_to_images()
+        node.get_logger().info(f"ready: {tracker.settings.algorithm} on {self._images.topic}")
+
+    def _subscribe_to_inputs(self, is_camera_info_remapped: bool) -> list[MatchingSubscription]:
+        node, resolve = self._node, self._node.resolve_topic_name
+        info_topic = resolve("camera_info")
+        if not is_camera_info_remapped and info_topic == resolve("camera_info", only_expand=True):
+            info_topic = sibling_camera_info(resolve("image"))
+        node.create_subscription(Point, "target/debug_image_mouse_left", self._on_click, 10)
+        inputs = [
+            MatchingSubscription(node, RegionOfInterest, resolve("target/init_roi"), self._follower.take_roi),
+            MatchingSubscription(node, CameraInfo, info_topic, self._on_camera_info, takes_latched=True),
+        ]
+        if detections := self._outputs.types.get("vision_msgs/msg/Detection2DArray"):
+            inputs.append(MatchingSubscription(node, detections, resolve("detections"), self._follower.take_detections))
+        else:
+            node.get_logger().info("vision_msgs is not installed: running without detections and target/detection")
+        return inputs
+
+    def _subscribe_to_images(self) -> MatchingSubscription:
+        transport = self._follower.settings.image_transport
+        topic = transport_topic(self._node.resolve_topic_name("image"), transport)
+        return MatchingSubscription(self._node, self._outputs.types[IMAGE_TYPES[transport]], topic, self._on_image)
+
+    def _on_image(self, message: Any) -> None:
+        started = time.monotonic()
+        try:
+            frame = read_image(message)
+        except ValueError as error:
+            self._health.count_refusal(str(error))
+            self._warn(f"frame refused: {error}")
+            return
+        report = self._follower.see(frame, stamp_of(message))
+        self._outputs.publish_frame(report, message.header, frame.width, frame.height)
+        self._publish_bearing(report, frame, message.header)
+        self._follower.learn()
+        self._outputs.publish_debug_image(message, report, self._clicks.first_corner(started))
+        self._announce(report)
+        self._is_silent = False
+        self._watchdog.feed(*self._times())
+        self._health.count_frame(time.monotonic() - started)
+
+    def _publish_bearing(self, report: Report, frame: Frame, header: Any) -> None:
+        if report.lost or report.box is None or self._camera_info is None:
+            return
+        try:
+            ray = bearing(self._camera_info, report.box.centre, frame[:2], self._follower.settings.rectified)
+        except ValueError as error:
+            self._warn(f"no bearing from camera_info: {error}")
+        else:
+            self._outputs.publish_bearing(ray, header)
+
+    def _announce(self, report: Report) -> None:
+        if (report.lost, report.track_id) != (self._announced.lost, self._announced.track_id):
+            self._inform(f"target: track {report.track_id} is " + (f"lost; {report.reason}" if report.lost else "held"))
+        self._announced = report
+
+    def _on_camera_info(self, message: CameraInfo) -> None:
+        self._camera_info = message
+
+    def _on_click(self, message: Point) -> None:
+        if box := self._clicks.add(message.x, message.y, time.monotonic()):
+            self._follower.start(box)
+
+    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._follower.reset()
+        self._clicks, self._announced = Clicks(), Report()
+        self._outputs.publish_lost()
+        response.success, response.message = True, "the target is forgotten"
+        return response
+
+    def _configure(self, changes: Mapping[str, Any]) -> None:
+        transport = self._follower.settings.image_transport
+        self._follower.configure(changes)
+        if self._follower.settings.image_transport != transport:
+            self._images.close()
+            self._images = self._subscribe_to_images()
+
+    def _on_tick(self) -> None:
+        self._ticks += 1
+        if self._watchdog.has_expired(*self._times(), self._follower.settings.image_timeout):
+            self._outputs.publish_lost()
+            if not self._is_silent:
+                self._is_silent = True
+                self._follower.lose_camera()
+                self._warn(self._silence())
+        for subscription in (self._images, *self._inputs):
+            subscription.refresh()
+        if self._ticks % TICKS_PER_STATUS == 0:
+            silence = self._silence() if self._is_silent else ""
+            if silence and self._ticks >= TICKS_OF_GRACE:
+                self._warn(silence)
+            status = self._health.status(self._follower.report, silence, time.monotonic())
+            self._outputs.publish_status(status, self._images.topic)
+
+    def _times(self) -> tuple[float, float]:
+        """Steady and simulated seconds; the second is 0 without use_sim_time, or before any /clock."""
+        is_simulated = self._node.get_parameter("use_sim_time").value
+        return time.monotonic(), self._node.get_clock().now().nanoseconds / 1e9 if is_simulated else 0.0
+
+    def _silence(self) -> str:
+        images, transport = self._images, self._follower.settings.image_transport
+        if self._health.is_refusing and images.publishers:
+            return f"no usable image on {images.topic}: {self._health.last_refusal}"
+        published = {
+            name: [publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(name)]
+            for name, types in self._node.get_topic_names_and_types()
+            if (name == images.topic or set(types) & set(IMAGE_TYPES.values())) and not name.endswith("/debug_image")
+        }
+        published = {name: types for name, types in published.items() if types}
+        return f"no image on {images.topic}: {silence_cause(images.topic, transport, published, images.is_reliable)}"

@@ -1,0 +1,81 @@
+"""The node's life: start-up, spinning, and an exit whose last message is lost."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+import rclpy
+from rclpy.exceptions import NameValidationException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from ocst_ros.io.parameter_file import NODE_NAME
+from ocst_ros.ros.arguments import Arguments
+from ocst_ros.ros.node import TICK_SECONDS, TrackerNode
+from ocst_ros.ros.outputs import Outputs
+from ocst_ros.ros.parameters import declare_parameters
+from ocst_ros.ros.settings import NodeSettings, split_parameters
+from ocst_ros.warm_up import is_compiled, warm_up
+
+BAD_ARGUMENTS = 2
+
+
+def run(words: Sequence[str], should_stop: Callable[[], bool]) -> int:
+    """Run the node until `should_stop`, and return the exit status."""
+    arguments = Arguments.parse(words)
+    try:
+        # rclpy's own handlers would shut ROS down before the last message is out.
+        rclpy.init(args=arguments.for_rclpy, signal_handler_options=SignalHandlerOptions.NO)
+        node = rclpy.create_node(NODE_NAME)
+    except (RuntimeError, NameValidationException) as error:
+        print(f"tracker_node: {' '.join(str(error).split())}", file=sys.stderr)
+        return BAD_ARGUMENTS
+    outputs = Outputs(node)
+    try:
+        try:
+            values = arguments.parameters(node.get_name(), node.get_namespace(), node.get_logger().error)
+            declare_parameters(node, values)
+        except ValueError as error:
+            node.get_logger().fatal(str(error))
+            return BAD_ARGUMENTS
+        loading = _load_kernels(node, outputs, should_stop)
+        if not should_stop():
+            loading.result()
+            _spin(node, outputs, values, arguments, should_stop)
+    finally:
+        outputs.publish_last_words()
+        node.destroy_node()
+        rclpy.shutdown()
+    if not loading.done():
+        os._exit(0)  # A compilation cannot be interrupted, and Python would wait for it.
+    return 0
+
+
+def _load_kernels(node: Node, outputs: Outputs, should_stop: Callable[[], bool]) -> Future[None]:
+    """In a thread, so that lost is published and a signal is heeded meanwhile."""
+    if not is_compiled():
+        node.get_logger().info("compiling the tracker's kernels; later starts take them from the cache")
+    pool = ThreadPoolExecutor(1)
+    loading = pool.submit(warm_up)
+    pool.shutdown(wait=False)
+    while not (loading.done() or should_stop()):
+        outputs.publish_lost()
+        wait([loading], TICK_SECONDS)
+    return loading
+
+
+def _spin(
+    node: Node, outputs: Outputs, values: dict[str, object], arguments: Arguments, should_stop: Callable[[], bool]
+) -> None:
+    from ocst_ros.tracker import Tracker  # Slow, unless the warm-up has already imported it.
+
+    for_tracker, for_node = split_parameters(values)
+    gc.freeze()  # A full collection would otherwise walk all of Numba's objects, in the middle of a frame.
+    TrackerNode(node, outputs, Tracker(**for_tracker), NodeSettings(**for_node), arguments.remaps("camera_info"))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not should_stop():
+        executor.spin_once()

@@ -1,0 +1,65 @@
+"""A subscription that suits its quality of service to the publishers that it finds."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import SubscriptionEventCallbacks  # type: ignore[no-redef]
+
+# Older messages are dropped, which bounds the delay when they come faster than they are handled.
+QUEUE_DEPTH = 2
+
+
+class MatchingSubscription:
+    """Reliable unless a publisher is best effort: best effort loses most large images, but hears everyone.
+
+    It starts reliable, so that a player that waits for a subscriber does not lose its first frame to the change.
+    With `takes_latched` it also gets what was published before it existed, if every publisher keeps that.
+    """
+
+    def __init__(
+        self, node: Node, message_type: Any, topic: str, callback: Callable[[Any], None], takes_latched: bool = False
+    ) -> None:
+        self.topic = topic
+        self.publishers: list[Any] = []
+        self.is_reliable = True
+        self._node = node
+        self._message_type = message_type
+        self._callback = callback
+        self._takes_latched = takes_latched
+        self._is_latched = False
+        self._subscription: Any = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Look at the publishers, and subscribe anew if they call for it."""
+        self.publishers = self._node.get_publishers_info_by_topic(self.topic)
+        offers = [publisher.qos_profile for publisher in self.publishers]
+        is_reliable = all(offer.reliability != ReliabilityPolicy.BEST_EFFORT for offer in offers)
+        is_latched = self._takes_latched and {offer.durability for offer in offers} == {
+            DurabilityPolicy.TRANSIENT_LOCAL
+        }
+        if self._subscription and (is_reliable, is_latched) == (self.is_reliable, self._is_latched):
+            return
+        self.close()
+        self.is_reliable, self._is_latched = is_reliable, is_latched
+        qos = QoSProfile(
+            depth=QUEUE_DEPTH,
+            reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
+        )
+        # rclpy would warn of a mismatch that the next refresh mends.
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self._subscription = self._node.create_subscription(
+            self._message_type, self.topic, self._callback, qos, event_callbacks=quiet
+        )
+
+    def close(self) -> None:
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None

@@ -1,0 +1,72 @@
+import pytest
+
+from ocst_ros.io.parameter_file import NotForThisNodeError, read_parameters
+
+CLEAN = "/**:\n  ros__parameters:\n    algorithm: ocst\n    lost_threshold: 0.25\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def save_and_read(text, **node):
+        (tmp_path / "p.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_parameters(tmp_path / "p.yaml", **node)
+
+    return save_and_read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        "# Títle\n\n---\n" + CLEAN,
+        CLEAN.replace("0.25", "25e-2"),
+        CLEAN.replace("    lost", "/**:\n  ros__parameters:\n    lost"),
+        CLEAN.replace("0.25", "0.9") + "ocst_tracker:\n  ros__parameters:\n    lost_threshold: 0.25\n",
+        CLEAN + "camera:\n  ros__parameters:\n    algorithm: other\n",
+    ],
+)
+def test_forms_of_the_same_file(read, text):
+    assert read(text) == {"algorithm": "ocst", "lost_threshold": 0.25}
+
+
+@pytest.mark.parametrize("name", ["/**", "/**/ocst_tracker", "/*/ocst_tracker", "/drone/*", "drone/ocst_tracker"])
+def test_sections_that_name_a_node_in_a_namespace(read, name):
+    assert read(CLEAN.replace("/**", name), namespace="/drone")["algorithm"] == "ocst"
+
+
+def test_a_namespace_as_a_level_of_its_own(read):
+    assert read("drone:\n  ocst_tracker:\n    ros__parameters: {a: 1}", namespace="drone") == {"a": 1}
+
+
+@pytest.mark.parametrize("name", ["ocst_tracker", "/*", "/other/**", "/drone/ocst"])
+def test_a_file_for_another_node_says_whose_it_is(read, name):
+    with pytest.raises(NotForThisNodeError, match=r"does not apply to /drone/ocst_tracker, only to /"):
+        read(CLEAN.replace("/**", name), namespace="/drone")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no 'ros__parameters' section"),
+        ("algorithm: ocst", "no 'ros__parameters' section"),
+        (CLEAN.replace("__", "_"), "no 'ros__parameters' section"),
+        (CLEAN.replace("    lost", "\tlost"), "not valid YAML at line 4"),
+        ("/**:\n  ros__parameters:\n    algorithm:ocst", "lines of 'name: value'"),
+        ("a: &a [1]\nb: *a", "line 2: ROS does not allow aliases"),
+        (b"\xff\x00\x01", "not valid YAML"),
+        ("[" * 5000, "not valid YAML"),
+        ("#" * 2_000_000, "over the limit of 1 MB"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_file_gets_one_line_with_its_name_and_the_cause(read, text, cause):
+    with pytest.raises(ValueError, match=f"p.yaml.*{cause}") as refusal:
+        read(text)
+    assert "\n" not in str(refusal.value)
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(ValueError, match=r"gone\.yaml: No such file"):
+        read_parameters(tmp_path / "gone.yaml")

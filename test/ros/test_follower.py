@@ -1,0 +1,259 @@
+"""The node's decisions, with the real tracker but no clock and no socket."""
+
+from types import SimpleNamespace as Message
+
+import numpy as np
+import pytest
+from scene import ELSEWHERE, as_text, is_on, picture, walking
+
+from ocst_ros import Box, Tracker
+from ocst_ros.frame import as_frame
+from ocst_ros.ros.detections import MOST_FRAMES, History, eligible_detections
+from ocst_ros.ros.follower import Follower, Report
+from ocst_ros.ros.settings import NodeSettings
+
+START = as_text(walking(0))
+
+
+def stamp(index):
+    return 100 * 10**9 + index * 33_333_333
+
+
+def header(nanoseconds):
+    return Message(stamp=Message(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9))
+
+
+def roi(box):
+    return Message(x_offset=box[0], y_offset=box[1], width=box[2], height=box[3])
+
+
+def detections(nanoseconds, *entries):
+    """Each entry is a box, then any number of (class, score)."""
+    found = [
+        Message(
+            header=header(0),
+            bbox=Message(
+                center=Message(position=Message(x=box.centre[0], y=box.centre[1])), size_x=box[2], size_y=box[3]
+            ),
+            results=[Message(hypothesis=Message(class_id=name, score=score)) for name, score in labels],
+        )
+        for box, *labels in entries
+    ]
+    return Message(header=header(nanoseconds), detections=found)
+
+
+def follower(**settings):
+    warnings = []
+    made = Follower(Tracker(), NodeSettings(**settings), warnings.append)
+    made.warnings = warnings
+    return made
+
+
+def play(subject, indices, is_visible=True, stamps=stamp):
+    """The report on the last of these frames."""
+    for index in indices:
+        report = subject.see(picture(walking(index) if is_visible else None, ELSEWHERE), stamps(index))
+    return report
+
+
+def holds(report, box, track_id=1):
+    return not report.lost and is_on(report.box, box) and report.track_id == track_id
+
+
+def test_the_boxes_are_those_of_the_python_api():
+    tracker, subject = Tracker(), follower(initial_box=START)
+    for index in range(15):
+        frame = picture(walking(index), ELSEWHERE)
+        seen = tracker.update(frame) if index else tracker.init(frame, walking(0))
+        assert play(subject, [index])[:3] == (seen.box, seen.confidence, seen.lost)
+
+
+def test_an_early_roi_waits_for_the_first_frame_and_beats_the_initial_box():
+    subject = follower(initial_box=START)
+    subject.take_roi(roi(ELSEWHERE))
+    assert holds(play(subject, range(3)), ELSEWHERE)
+
+
+def test_an_roi_starts_on_the_newest_frame():
+    subject = follower()
+    assert play(subject, range(12)) == Report()
+    subject.take_roi(roi(walking(11)))
+    assert holds(play(subject, range(12, 18)), walking(17))
+
+
+def test_only_an_roi_that_disagrees_restarts_a_healthy_track():
+    subject = follower(initial_box=START)
+    for index in range(8):
+        play(subject, [index])
+        subject.take_roi(roi(walking(index + 1)))
+        subject.take_roi(roi((0, 0, 0, 0)))
+    assert holds(subject.report, walking(7)) and not subject.warnings
+    subject.take_roi(roi(ELSEWHERE))
+    assert holds(play(subject, [8]), ELSEWHERE, track_id=2)
+
+
+def test_an_roi_in_the_same_place_restarts_a_lost_track():
+    subject = follower(initial_box=START)
+    play(subject, range(3))
+    subject.see(picture(None, walking(2)), stamp(3))
+    assert subject.report.lost
+    subject.take_roi(roi(walking(2)))
+    assert holds(subject.report, walking(2), track_id=2)
+
+
+def test_a_bad_box_is_refused_and_the_track_goes_on():
+    subject = follower(initial_box=START)
+    play(subject, range(3))
+    subject.take_roi(roi((900, 10, 20, 20)))
+    assert subject.warnings == ["target refused: box (900, 10, 20, 20) lies outside the 320x240 frame"]
+    assert holds(play(subject, [3]), walking(3))
+
+
+def test_a_late_detection_starts_on_its_own_frame_and_catches_up():
+    subject = follower()
+    play(subject, range(15))
+    subject.take_detections(detections(stamp(4), (ELSEWHERE, ("car", 0.6)), (walking(4), ("person", 0.9))))
+    assert holds(subject.report, walking(14)) and subject.report.class_id == "person"
+
+
+def test_a_detection_that_overtakes_its_frame_waits_for_it():
+    subject = follower()
+    play(subject, range(2))
+    subject.take_detections(detections(stamp(12), (walking(12), ("person", 0.9))))
+    assert play(subject, range(2, 12)).box is None
+    assert holds(play(subject, [12, 13]), walking(13))
+
+
+@pytest.mark.parametrize(
+    ("nanoseconds", "lag"), [(stamp(0), "0.63 s before"), (stamp(19) + 500 * 10**9, "500.00 s after")]
+)
+def test_a_detection_is_never_put_on_the_wrong_frame(nanoseconds, lag):
+    subject = follower(history_megabytes=1)
+    play(subject, range(20))
+    subject.take_detections(detections(nanoseconds, (walking(0), ("person", 0.9))))
+    assert play(subject, [19]).box is None
+    assert lag in subject.warnings[0]
+
+
+@pytest.mark.parametrize("stamps", [stamp, lambda index: 0])
+def test_a_detection_without_a_stamp_means_the_newest_frame(stamps):
+    subject = follower()
+    play(subject, range(12), stamps=stamps)
+    subject.take_detections(detections(0, (walking(11), ("person", 0.9))))
+    assert holds(play(subject, [12], stamps=stamps), walking(12))
+
+
+def test_a_detection_too_small_to_track_gives_way_to_the_next():
+    subject = follower()
+    play(subject, [0])
+    subject.take_detections(detections(stamp(0), (Box(5, 5, 2, 2), ("a", 0.9)), (walking(0), ("b", 0.8))))
+    assert holds(subject.report, walking(0)) and subject.report.class_id == "b"
+
+
+def test_detections_never_steal_a_track_that_is_or_then_was_healthy():
+    subject = follower(initial_box=START)
+    play(subject, range(6))
+    subject.take_detections(detections(stamp(5), (ELSEWHERE, ("person", 0.9))))
+    assert holds(subject.report, walking(5))
+    play(subject, range(6, 9), is_visible=False)
+    subject.take_detections(detections(stamp(5), (ELSEWHERE, ("person", 0.9))))
+    assert subject.report.lost and subject.report.track_id == 1
+
+
+def test_a_lost_track_takes_a_stranger_under_a_new_id():
+    subject = follower(initial_box=START)
+    play(subject, range(6))
+    play(subject, range(6, 9), is_visible=False)
+    subject.take_detections(detections(stamp(8), (ELSEWHERE, ("person", 0.9))))
+    assert holds(subject.report, ELSEWHERE, track_id=2)
+
+
+def test_a_lost_track_prefers_its_own_target_and_keeps_its_id():
+    subject, far = follower(initial_box=START), Box(1700, 900, 48, 48)
+    for index, box in enumerate([walking(0), walking(1), walking(2), None, far]):
+        report = subject.see(picture(box, ELSEWHERE, (1920, 1080)), stamp(index))
+    assert report.lost, "the tracker's own search must not be what finds it"
+    subject.take_detections(detections(stamp(4), (ELSEWHERE, ("person", 0.9)), (far, ("person", 0.6))))
+    assert holds(subject.report, far)
+
+
+def test_detections_are_filtered_by_class_and_score():
+    box = walking(0)
+    message = detections(0, (box, ("car", 0.9), ("Dog", 0.6)), (box, ("dog", 0.4)), (box, ("dog", np.nan)), (box,))
+
+    def passing(**settings):
+        return [found[1:] for found in eligible_detections(message, NodeSettings(**settings))]
+
+    assert passing() == [("car", 0.9)]
+    assert passing(detection_class="dog") == [("Dog", 0.6)]
+    assert passing(detection_min_score=0) == [("car", 0.9), ("dog", 0.4), ("", 0.0)]
+
+
+def test_the_history_is_bounded_by_the_buffers_that_it_holds():
+    history = History()
+    for index in range(200):
+        history.add(as_frame(np.zeros((10, 100), np.uint8)[:, :10]), index, most_bytes=3500)
+    assert [past.stamp for past in history.frames] == [197, 198, 199]
+    for index in range(200):
+        history.add(as_frame(np.zeros((4, 4), np.uint8)), index, most_bytes=1e9)
+    assert len(history.frames) == MOST_FRAMES
+    history.add(as_frame(np.zeros((4, 4), np.uint8)), 7, most_bytes=0)
+    assert [past.stamp for past in history.frames] == [7]
+
+
+def test_a_looping_bag_restarts_from_the_initial_box():
+    subject = follower(initial_box=START)
+    play(subject, range(20))
+    assert holds(play(subject, [0]), walking(0), track_id=2)
+
+
+def test_a_looping_bag_without_an_initial_box_looks_for_the_target():
+    subject = follower()
+    subject.take_roi(roi(walking(0)))
+    play(subject, range(25))
+    reports = [play(subject, [index]) for index in range(25)]
+    assert all(report.lost or holds(report, walking(index)) for index, report in enumerate(reports))
+    assert not reports[-1].lost
+
+
+def test_a_clock_that_is_set_back_does_not_bring_back_the_initial_box():
+    subject = follower(initial_box=START)
+    play(subject, range(20), stamps=lambda index: stamp(30 * index))
+    assert holds(play(subject, range(20, 25), stamps=lambda index: stamp(300 + index)), walking(24))
+
+
+@pytest.mark.parametrize(
+    "stamps", [lambda _: 0, lambda _: 5, lambda n: stamp(n) * (n % 2), lambda n: stamp(n - n % 4 // 3 * 2)]
+)
+def test_zero_repeated_and_disordered_stamps_change_nothing(stamps):
+    expected = play(follower(initial_box=START), range(12))
+    assert play(follower(initial_box=START), range(12), stamps=stamps) == expected
+
+
+def test_the_target_is_taken_up_again_after_silence():
+    subject = follower(initial_box=START)
+    play(subject, range(5))
+    subject.lose_camera()
+    assert subject.report.lost
+    subject.take_roi(roi(walking(4)))
+    assert subject.report.lost
+    assert holds(play(subject, range(5, 12)), walking(11), track_id=2)
+
+
+def test_a_reset_forgets_the_target_and_the_initial_box_does_not_return():
+    subject = follower(initial_box=START)
+    play(subject, range(3))
+    subject.reset()
+    assert play(subject, [3]) == Report()
+
+
+def test_changes_apply_all_or_not_at_all():
+    subject = follower(initial_box=START)
+    play(subject, range(3))
+    with pytest.raises(ValueError, match="image_timeout is -1"):
+        subject.configure({"algorithm": "ocst", "image_timeout": -1})
+    assert subject.tracker.settings.algorithm == "corsvm"
+    subject.configure({"algorithm": "ocst", "initial_box": list(walking(0))})
+    assert subject.tracker.settings.algorithm == "ocst" and holds(play(subject, [3]), walking(3))
+    subject.configure({"initial_box": as_text(ELSEWHERE)})
+    assert holds(play(subject, [4]), ELSEWHERE, track_id=2)

@@ -1,0 +1,80 @@
+"""Generates vision_msgs, which the PyPI builds of ROS lack, with ROS's own generators. Kept between runs."""
+
+import ctypes
+import fcntl
+import hashlib
+import importlib
+import importlib.util
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# The layout is the same from Humble to Kilted.
+MESSAGES = {
+    "Point2D": "float64 x\nfloat64 y",
+    "Pose2D": "Point2D position\nfloat64 theta",
+    "BoundingBox2D": "Pose2D center\nfloat64 size_x\nfloat64 size_y",
+    "ObjectHypothesis": "string class_id\nfloat64 score",
+    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose",
+    "Detection2D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\nBoundingBox2D bbox\nstring id",
+    "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
+}
+SOURCES = {
+    **{f"msg/{name}.msg": fields for name, fields in MESSAGES.items()},
+    "package.xml": """<package format="3">
+  <name>vision_msgs</name><version>0.0.0</version><description>For tests</description>
+  <maintainer email="tests@example.com">tests</maintainer><license>Apache-2.0</license>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+</package>""",
+    "CMakeLists.txt": """cmake_minimum_required(VERSION 3.21)
+project(vision_msgs)
+foreach(package ament_cmake rosidl_default_generators std_msgs geometry_msgs)
+  find_package(${package} REQUIRED)
+endforeach()
+# The wheels name a Python include folder that existed only where they were built.
+get_directory_property(targets IMPORTED_TARGETS)
+list(FILTER targets INCLUDE REGEX "__rosidl_generator_py$")
+set_target_properties(${targets} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
+file(GLOB messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} msg/*.msg)
+rosidl_generate_interfaces(vision_msgs ${messages} DEPENDENCIES std_msgs geometry_msgs)
+ament_package()""",
+}
+IS_INSTALLED = importlib.util.find_spec("vision_msgs") is not None
+
+
+def provide():
+    """Make vision_msgs importable here, and return the environment variables that do so for a child process."""
+    if IS_INSTALLED:
+        return {}
+    prefix = Path(sys.prefix) / f"vision_msgs-{hashlib.sha256(repr(SOURCES).encode()).hexdigest()[:8]}"
+    prefix.mkdir(exist_ok=True)
+    with (prefix / "done").open("a+") as marker:
+        fcntl.flock(marker, fcntl.LOCK_EX)
+        if not (prefix / "done").read_text():
+            _generate(prefix)
+            marker.write("done")
+    # The loader's search path is fixed once a process runs, but it does find what is already loaded.
+    for library in (prefix / "lib").glob("*.so"):
+        ctypes.CDLL(str(library))
+    python_path = str(next(prefix.rglob("vision_msgs/__init__.py")).parents[1])
+    sys.path.append(python_path)
+    importlib.invalidate_caches()
+    paths = {"PYTHONPATH": python_path, "LD_LIBRARY_PATH": str(prefix / "lib")}
+    return {name: os.pathsep.join(filter(None, [path, os.environ.get(name)])) for name, path in paths.items()}
+
+
+def _generate(prefix):
+    environment = {**os.environ, "AMENT_PREFIX_PATH": sys.prefix, "CMAKE_PREFIX_PATH": sys.prefix}
+    options = [f"-DCMAKE_INSTALL_PREFIX={prefix}", f"-DPython3_EXECUTABLE={sys.executable}", "-DBUILD_TESTING=OFF"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "msg").mkdir()
+        for name, text in SOURCES.items():
+            Path(folder, name).write_text(text + "\n")
+        for command in (
+            ["cmake", "-B", "build", "-DCMAKE_INSTALL_RPATH=$ORIGIN", *options],
+            ["cmake", "--build", "build", "--target", "install", "--parallel", "2"],
+        ):
+            result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+            assert result.returncode == 0, f"cannot generate vision_msgs:\n{result.stdout[-2000:]}{result.stderr}"
