@@ -25,6 +25,14 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    def scaled(self, wider: float, taller: float) -> "Box":
+        """About the same centre."""
+        x, y, width, height = self
+        return Box(x - width * (wider - 1) / 2, y - height * (taller - 1) / 2, width * wider, height * taller)
+
+    def moved(self, right: float, down: float) -> "Box":
+        return Box(self.x + right, self.y + down, self.width, self.height)
+
     def clipped(self, frame_width: float, frame_height: float) -> "Box":
         """The part inside the frame; a side is 0 if there is none."""
         left, top = min(max(self.x, 0.0), frame_width), min(max(self.y, 0.0), frame_height)

@@ -64,6 +64,30 @@ class Settings:
         0.0, "How far the target may move between frames, in frame pixels; 0 scales it with the target.", (0, 8192)
     )
     outlier_share: float = _setting(0.5, "The share of samples that a one-class SVM leaves outside (nu).", (0.05, 0.95))
+    pool_size: int = _setting(30, "How many samples the one-class SVMs keep.", (10, 200))
+    update_threshold: float = _setting(0.4, "A box with a lower confidence is not learned.", (0, 1))
+    learn_interval: int = _setting(3, "Learn from one frame in this many.", (1, 30))
+    higher_radius: float = _setting(
+        0.0, "CoRSVM: boxes this near the target also rank higher (r), in frame pixels.", (0, 100)
+    )
+    lower_radius_min: float = _setting(
+        0.0,
+        "CoRSVM: lower-ranked boxes lie at least this far away (alpha), in frame pixels; 0 goes by overlap.",
+        (0, 1000),
+    )
+    lower_radius_max: float = _setting(
+        0.0, "CoRSVM: lower-ranked boxes lie at most this far away (beta), in frame pixels; 0 is no limit.", (0, 8192)
+    )
+    recent_frames: int = _setting(
+        0, "CoRSVM: train on the first five frames and this many of the latest; 0 keeps the most useful pairs.", (0, 30)
+    )
+    follow_size: bool = _setting(True, "Let the box change its size and shape.")
+    use_colour: bool = _setting(True, "Favour the colours that set the target apart from its surroundings.")
+    predict_motion: bool = _setting(True, "Search where the target is heading rather than where it was.")
+    pin_first_frame: bool = _setting(True, "Never drop the first frame's samples from the one-class SVMs.")
+    redetect: bool = _setting(
+        True, "Judge a loss on all the evidence and search the whole frame; if off, only the confidence decides."
+    )
 
     def __post_init__(self) -> None:
         for setting in SETTINGS.values():

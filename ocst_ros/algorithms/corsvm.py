@@ -1,0 +1,197 @@
+"""CoRSVM (Dai, Liu, Xie and Li): two ranking SVMs, on HOG and on Haar-like features, that train each other."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ocst_ros.box import Box
+from ocst_ros.features.colour import ColourModel
+from ocst_ros.features.haar import HAAR_CHANNELS, haar_like
+from ocst_ros.features.hog import RANKING_CHANNELS, ranking_hog
+from ocst_ros.features.region import Grid, Region
+from ocst_ros.features.sampling import Picture
+from ocst_ros.features.windows import correlate, cut_windows
+from ocst_ros.kernel import kernel
+from ocst_ros.learning.ranking import RankingSvm
+from ocst_ros.learning.weights import fusion_weights
+from ocst_ros.settings import Settings
+
+CELLS = 64
+NOISE = 100.0
+PAIRS = 100
+PENALTY = 0.01
+NEW_PAIRS = 3
+MOST_OVERLAP = 0.6
+SIZE_PAIRS = 60
+SIZE_STEP = 1.18
+SIZE_MARGINS = np.full(4, 0.25, np.float32)
+FIRST_ROUNDS = 5
+ERROR_RATE = 0.1
+SMALL = 0.02
+HAAR_SCALE = 0.45
+SIZE_HAAR = 0.3
+
+
+def ranking_grid(box: Box) -> Grid:
+    aspect = min(max(box.width / box.height, 1 / 4), 4)
+    return Grid(round(math.sqrt(CELLS / aspect)), round(math.sqrt(CELLS * aspect)))
+
+
+def resized_boxes(box: Box, step: float) -> list[Box]:
+    """The box itself, then larger, smaller, wider and taller."""
+    return [
+        box,
+        box.scaled(step, step),
+        box.scaled(1 / step, 1 / step),
+        box.scaled(step, 1 / step),
+        box.scaled(1 / step, step),
+    ]
+
+
+@kernel("f4[:, ::1](UniTuple(i8, 2), UniTuple(f8, 2), UniTuple(i8, 2), UniTuple(f8, 2), f8, f8, f8)")
+def lower_ranked(
+    shape: tuple[int, int],
+    target: tuple[float, float],
+    grid: tuple[int, int],
+    cell_size: tuple[float, float],
+    nearest: float,
+    farthest: float,
+    most_overlap: float,
+) -> np.ndarray:
+    """The set X^l: for each place, the margin (1 - overlap) by which the target must outrank it, or 0 if need not."""
+    margins = np.zeros(shape, np.float32)
+    for row in range(shape[0]):
+        for column in range(shape[1]):
+            down, across = abs(row - target[0]), abs(column - target[1])
+            shared = max(0.0, grid[0] - down) * max(0.0, grid[1] - across)
+            overlap = shared / (2 * grid[0] * grid[1] - shared)
+            squared_distance = (across * cell_size[0]) ** 2 + (down * cell_size[1]) ** 2
+            if overlap <= most_overlap and nearest**2 <= squared_distance <= farthest**2:
+                margins[row, column] = 1 - overlap
+    return margins
+
+
+@kernel("Tuple((i8[:, ::1], f8))(f4[:, ::1], f4[:, ::1], f8, i8)")
+def mistakes(scores: np.ndarray, margins: np.ndarray, target_score: float, count: int) -> tuple[np.ndarray, float]:
+    """The lower-ranked places that score too high, worst first, and Eq. (8): the share that outrank the target."""
+    height, width = scores.shape
+    excess = np.zeros((height, width), np.float32)
+    pairs = wrong = 0
+    for row in range(height):
+        for column in range(width):
+            if margins[row, column] > 0:
+                excess[row, column] = scores[row, column] + margins[row, column] - target_score
+                pairs += 1
+                wrong += scores[row, column] >= target_score
+    places = np.zeros((count, 3), np.int64)
+    found = 0
+    while found < count:
+        row, column = divmod(np.argmax(excess), width)
+        if excess[row, column] <= 0:
+            break
+        places[found, 1], places[found, 2] = row, column
+        found += 1
+        for near_row in range(max(row - 1, 0), min(row + 2, height)):  # neighbours would teach the same thing
+            for near_column in range(max(column - 1, 0), min(column + 2, width)):
+                excess[near_row, near_column] = 0
+    return places[:found], wrong / max(pairs, 1)
+
+
+class Corsvm:
+    def __init__(self, settings: Settings, colour: ColourModel | None, picture: Picture, region: Region) -> None:
+        self.grid = region.grid
+        self._settings, self._colour = settings, colour
+        sizes = [channels * self.grid.rows * self.grid.columns for channels in (RANKING_CHANNELS, HAAR_CHANNELS)]
+        capacity = PAIRS + 4 * NEW_PAIRS * settings.recent_frames
+        self.svms = [RankingSvm(size, capacity, PENALTY) for size in sizes]
+        self._size_svms = [RankingSvm(size, SIZE_PAIRS, 1.0) for size in sizes]
+        self._errors = [0.0, 0.0]
+        box = region.boxes[0]
+        samples = self._samples(picture, box, 0)
+        for _ in range(FIRST_ROUNDS):
+            self._train(region, box, samples, 0)
+        self._errors = [0.0, 0.0]
+
+    @property
+    def weights(self) -> tuple[float, float]:
+        """Eq. (9)."""
+        return fusion_weights(self._errors[0], self._errors[1], SMALL)
+
+    def maps(self, region: Region) -> tuple[np.ndarray, np.ndarray]:
+        if "hog" not in region.maps:
+            means = region.cell_means
+            likelihood = self._colour.cell_likelihood(region) if self._colour else np.zeros_like(means[0])
+            region.maps.update(hog=ranking_hog(region.histograms, NOISE), haar=haar_like(means, likelihood))
+        return region.maps["hog"], region.maps["haar"]
+
+    def _view_scores(self, region: Region) -> list[np.ndarray]:
+        """Eq. (7) of each view, for every window."""
+        return [
+            correlate(features, svm.weights, *self.grid[:2])
+            for features, svm in zip(self.maps(region), self.svms, strict=True)
+        ]
+
+    def score_windows(self, region: Region) -> np.ndarray:
+        """Eq. (10)."""
+        hog, haar = region.maps["hog scores"], region.maps["haar scores"] = self._view_scores(region)
+        hog_weight, haar_weight = self.weights
+        haar_weight *= HAAR_SCALE
+        return hog * (hog_weight / (hog_weight + haar_weight)) + haar * (haar_weight / (hog_weight + haar_weight))
+
+    def _describe(self, picture: Picture, boxes: Sequence[Box]) -> list[np.ndarray]:
+        region = Region(picture, self.grid, boxes)
+        places = region.own_places
+        return [cut_windows(features, places, *self.grid[:2]) for features in self.maps(region)]
+
+    def score_sizes(self, picture: Picture, boxes: Sequence[Box]) -> np.ndarray:
+        hog, haar = (
+            rows @ svm.weights for rows, svm in zip(self._describe(picture, boxes), self._size_svms, strict=True)
+        )
+        return hog * (1 - SIZE_HAAR) + haar * SIZE_HAAR
+
+    def learn(self, picture: Picture, region: Region, box: Box, frame: int) -> None:
+        if self._settings.recent_frames:
+            for svm in self.svms:
+                svm.forget_before(frame + 1 - self._settings.recent_frames)
+        self._train(region, box, self._samples(picture, box, frame), frame)
+
+    def _samples(self, picture: Picture, box: Box, frame: int) -> list[np.ndarray]:
+        """In each view: the target, four boxes of the wrong size, and the rest of the higher-ranked set X^h."""
+        boxes = resized_boxes(box, SIZE_STEP)
+        if radius := self._settings.higher_radius:
+            turn = 2.4 * frame  # the golden angle, which spreads the frames' samples evenly
+            boxes.append(box.moved(radius * math.cos(turn), radius * math.sin(turn)))
+        return self._describe(picture, boxes)
+
+    def _train(self, region: Region, box: Box, samples: list[np.ndarray], frame: int) -> None:
+        """Co-training: each view's mistakes become pairs for both."""
+        scores = (
+            [region.maps["hog scores"], region.maps["haar scores"]]
+            if "hog scores" in region.maps
+            else self._view_scores(region)
+        )
+        nearest, farthest = self._settings.lower_radius_min, self._settings.lower_radius_max or math.inf
+        margins = lower_ranked(
+            scores[0].shape[1:],
+            region.place_of(box),
+            self.grid[:2],
+            self.grid.cell_size(box),
+            nearest,
+            farthest,
+            1.0 if nearest else MOST_OVERLAP,
+        )
+        worst = []
+        for view, svm in enumerate(self.svms):
+            places, error = mistakes(scores[view][0], margins, samples[view][0] @ svm.weights, NEW_PAIRS)
+            self._errors[view] += ERROR_RATE * (error - self._errors[view])
+            worst.append(places)
+        places = np.concatenate(worst)
+        needed = margins[places[:, 1], places[:, 2]]
+        for features, svm, size_svm, rows in zip(self.maps(region), self.svms, self._size_svms, samples, strict=True):
+            lowers = cut_windows(features, places, *self.grid[:2])
+            for higher in (rows[0], *rows[5:]):
+                svm.add(higher, lowers, needed, frame)
+            svm.ascend()
+            size_svm.add(rows[0], rows[1:5], SIZE_MARGINS, frame)
+            size_svm.ascend()

@@ -1,0 +1,48 @@
+"""OCST (Fu, Gong, Qiao, Yang and Gu, 2013): the target is the window with the highest Eq. (6)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ocst_ros.algorithms.confidence import EXPONENT_SCALE, Confidence, block_maps
+from ocst_ros.box import Box
+from ocst_ros.features.region import Region
+from ocst_ros.features.sampling import Picture
+from ocst_ros.features.windows import correlate, squared_lengths, window_means
+
+SHORTLIST = 9
+SCALE = 0.5
+
+
+class Ocst:
+    def __init__(self, confidence: Confidence) -> None:
+        self.grid = confidence.grid
+        self._confidence = confidence
+
+    def score_windows(self, region: Region) -> np.ndarray:
+        """The logarithm of Eq. (6), for Eq. (5): exact on the best windows, and a close lower bound elsewhere."""
+        maps = block_maps(region)
+        scores = self._lower_bound(maps)
+        best = np.argpartition(scores, -min(SHORTLIST, scores.size), axis=None)[-SHORTLIST:]
+        places = np.stack(np.unravel_index(best, scores.shape), axis=1)
+        scores.flat[best] = self._confidence.score(self._confidence.cut(maps, places))
+        return np.log(scores) * np.float32(SCALE)
+
+    def _lower_bound(self, maps: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        """Eq. (6) with the mean of the kernels replaced by the kernel of the mean distance, which is never more.
+
+        That takes one correlation for each SVM instead of one for each support vector.
+        """
+        rows, columns = self.grid.rows - 1, self.grid.columns - 1
+        terms = []
+        for features, svm, weight in zip(maps, self._confidence.svms, self._confidence.weights, strict=True):
+            lengths = np.sqrt(window_means(squared_lengths(features), rows, columns) * (rows * columns) + 0.01)
+            cosines = correlate(features, svm.centre, rows, columns) / lengths
+            terms.append(weight * np.exp(EXPONENT_SCALE * (np.exp(2 * svm.kernel_width * (cosines - 1)) - svm.offset)))
+        return (terms[0] + terms[1])[:, :-1, :-1].copy()
+
+    def score_sizes(self, picture: Picture, boxes: Sequence[Box]) -> np.ndarray:
+        return np.log(self._confidence.score(self._confidence.describe(picture, boxes)))
+
+    def learn(self, picture: Picture, region: Region, box: Box, frame: int) -> None:
+        """Nothing to do: OCST's model is the confidence's pool."""

@@ -1,0 +1,23 @@
+"""What the tracker needs from OCST and from CoRSVM."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from ocst_ros.box import Box
+from ocst_ros.features.region import Grid, Region
+from ocst_ros.features.sampling import Picture
+
+
+class Algorithm(Protocol):
+    grid: Grid
+
+    def score_windows(self, region: Region) -> np.ndarray:
+        """[patch, row, column] for every place. The target scores about 1 more than its surroundings."""
+
+    def score_sizes(self, picture: Picture, boxes: Sequence[Box]) -> np.ndarray:
+        """How well each of these boxes, all on the target, fits it."""
+
+    def learn(self, picture: Picture, region: Region, box: Box, frame: int) -> None:
+        """The target is at `box` in `region`, `frame` frames after the first."""

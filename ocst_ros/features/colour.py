@@ -1,0 +1,98 @@
+"""How likely each colour is to belong to the target rather than to its surroundings."""
+
+import numpy as np
+
+from ocst_ros.box import Box
+from ocst_ros.features.haar import halved
+from ocst_ros.features.region import Region
+from ocst_ros.kernel import kernel
+
+CHROMA_LEVELS = 16
+BRIGHTNESS_LEVELS = 8
+CHROMA_KNEE = 20.0
+RATE = 0.1
+SURROUNDINGS_RATE = 0.1
+SURROUNDINGS_PRIOR = 3.0
+CENTRE_BIAS = 1.0
+
+
+@kernel("u2[:, :, ::1](f4[:, :, :, ::1], f4, f4)")
+def _colour_bins(patches: np.ndarray, knee: float, levels: float) -> np.ndarray:
+    """Chroma bins are finest near grey, where most of the world is."""
+    _, count, rows, columns = patches.shape
+    planes = patches.reshape(3, -1)
+    brightness, blue, red = planes[0], planes[1], planes[2]
+    bins = np.empty(len(blue), np.uint16)
+    middle = np.float32(CHROMA_LEVELS / 2 - 0.5)
+    for pixel in range(len(bins)):
+        level = np.int32(min(max(brightness[pixel], np.float32(0)), np.float32(255)) * levels * np.float32(1 / 256))
+        blueness = np.int32(middle + middle * blue[pixel] / (abs(blue[pixel]) + knee))
+        redness = np.int32(middle + middle * red[pixel] / (abs(red[pixel]) + knee))
+        bins[pixel] = (level * CHROMA_LEVELS + blueness) * CHROMA_LEVELS + redness
+    return bins.reshape(count, rows, columns)
+
+
+@kernel("f4[:, :, ::1](u2[:, :, ::1], f4[::1])")
+def _look_up(bins: np.ndarray, table: np.ndarray) -> np.ndarray:
+    flat = bins.ravel()
+    values = np.empty(len(flat), np.float32)
+    for pixel in range(len(flat)):
+        values[pixel] = table[flat[pixel]]
+    return values.reshape(bins.shape)
+
+
+@kernel("f4[:, ::1](u2[:, ::1], f8, f8, f8, f8, f8, i8)")
+def _histograms(
+    bins: np.ndarray, x: float, y: float, half_width: float, half_height: float, centre_bias: float, size: int
+) -> np.ndarray:
+    """Of the box centred on x, y, whose middle counts most, and of its surroundings, whose near part counts most."""
+    counts = np.zeros((2, size), np.float32)
+    totals = np.full(2, 1e-6)
+    for row in range(bins.shape[0]):
+        down = abs(row + 0.5 - y) / half_height
+        for column in range(bins.shape[1]):
+            across = abs(column + 0.5 - x) / half_width
+            distance = max(across, down)
+            if distance < 1:
+                weight = max(1 - centre_bias * (across * across + down * down), 0.02)
+                counts[0, bins[row, column]] += weight
+                totals[0] += weight
+            elif distance > 1.1:
+                weight = 1.0 if distance < 2 else 0.2
+                counts[1, bins[row, column]] += weight
+                totals[1] += weight
+    for side in range(2):
+        for colour in range(size):
+            counts[side, colour] *= np.float32(1 / totals[side])
+    return counts
+
+
+class ColourModel:
+    def __init__(self, region: Region, box: Box) -> None:
+        self._size = BRIGHTNESS_LEVELS * CHROMA_LEVELS**2
+        self._shares = self._count(region, box)
+        self._tabulate()
+
+    def likelihood(self, pixels: np.ndarray) -> np.ndarray:
+        """From 0 to 1 for each pixel of [brightness and chroma, patch, row, column]."""
+        return _look_up(_colour_bins(pixels, CHROMA_KNEE, BRIGHTNESS_LEVELS), self._table)
+
+    def cell_likelihood(self, region: Region) -> np.ndarray:
+        if "likelihood" not in region.maps:
+            region.maps["likelihood"] = halved(self.likelihood(region.half_cell_means))
+        return region.maps["likelihood"]
+
+    def learn(self, region: Region, box: Box) -> None:
+        self._shares += np.float32([[RATE], [SURROUNDINGS_RATE]]) * (self._count(region, box) - self._shares) + 1e-12
+        self._tabulate()
+
+    def _count(self, region: Region, box: Box) -> np.ndarray:
+        bins = _colour_bins(region.half_cell_means, CHROMA_KNEE, BRIGHTNESS_LEVELS)[0]
+        (left, top, width, height), (x, y) = region.areas[0].tolist(), box.centre
+        across, down = bins.shape[1] / width, bins.shape[0] / height
+        half_size = box.width * across / 2, box.height * down / 2
+        return _histograms(bins, (x - left) * across, (y - top) * down, *half_size, CENTRE_BIAS, self._size)
+
+    def _tabulate(self) -> None:
+        target, surroundings = self._shares
+        self._table = (target + 1e-4) / (target + SURROUNDINGS_PRIOR * surroundings + 4e-4)

@@ -1,0 +1,71 @@
+"""A region: patches resampled so that a box covers a fixed grid of cells, with a margin of cells around it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ocst_ros.box import Box
+from ocst_ros.features.haar import halved
+from ocst_ros.features.hog import CELL, cell_histograms
+from ocst_ros.features.sampling import BRIGHTNESS_CHROMA_TO_BGR, Levels, Picture
+from ocst_ros.frame import Frame, Plane
+
+
+class Grid(NamedTuple):
+    """The cells of a window, which is centred in the box and covers these shares of its sides."""
+
+    rows: int
+    columns: int
+    height_share: float = 1.0
+    width_share: float = 1.0
+
+    def cell_size(self, box: Box) -> tuple[float, float]:
+        """Width and height, in frame pixels."""
+        return box.width * self.width_share / self.columns, box.height * self.height_share / self.rows
+
+
+class Region:
+    """One patch for each box. A patch holds (2 * margin + 1) windows along each axis, one cell apart.
+
+    A place is a window's (row, column); the box itself is at `margin`. Features need a border of one more cell.
+    """
+
+    def __init__(self, picture: Picture, grid: Grid, boxes: Sequence[Box], margin: tuple[int, int] = (0, 0)) -> None:
+        self.grid, self.boxes, self.margin = grid, boxes, margin
+        self._frame_size = picture.width, picture.height
+        rows, columns = grid.rows + 2 * margin[0] + 2, grid.columns + 2 * margin[1] + 2
+        wider, taller = grid.width_share * columns / grid.columns, grid.height_share * rows / grid.rows
+        self.areas = np.array(
+            [(x - w * (wider - 1) / 2, y - h * (taller - 1) / 2, w * wider, h * taller) for x, y, w, h in boxes]
+        )
+        self.pixels = pixels = picture.sample(self.areas, CELL * rows, CELL * columns)
+        self.histograms = cell_histograms(pixels[0])
+        half_cells = halved(pixels.reshape(-1, CELL * rows, CELL * columns))
+        self.half_cell_means = half_cells.reshape(3, -1, 2 * rows, 2 * columns)
+        self.cell_means = halved(half_cells).reshape(3, -1, rows, columns)
+        self.maps: dict[str, np.ndarray] = {}  # features made from the above, kept for their second use
+
+    @property
+    def own_places(self) -> np.ndarray:
+        """(patch, row, column) of each box."""
+        return np.array([(patch, *self.margin) for patch in range(len(self.boxes))])
+
+    def box_at(self, patch: int, row: float, column: float) -> Box:
+        x, y, width, height = box = self.boxes[patch]
+        cell_width, cell_height = self.grid.cell_size(box)
+        return Box(x + (column - self.margin[1]) * cell_width, y + (row - self.margin[0]) * cell_height, width, height)
+
+    def place_of(self, box: Box) -> tuple[float, float]:
+        """The place in the first patch whose window has this box's centre."""
+        cell_width, cell_height = self.grid.cell_size(self.boxes[0])
+        (x, y), (own_x, own_y) = box.centre, self.boxes[0].centre
+        return self.margin[0] + (y - own_y) / cell_height, self.margin[1] + (x - own_x) / cell_width
+
+    def as_picture(self) -> Picture:
+        """The first patch, where it lay in its frame: enough to learn the target anew once the frame is gone."""
+        left, top, width, height = self.areas[0].tolist()
+        step_x, step_y = width / self.pixels.shape[3], height / self.pixels.shape[2]
+        origin = left + step_x / 2 - 0.5, top + step_y / 2 - 0.5
+        planes = tuple(Plane(channel[0], step_x, step_y, *origin) for channel in self.pixels)
+        return Picture(Frame(*self._frame_size, planes, BRIGHTNESS_CHROMA_TO_BGR), Levels())
