@@ -1,28 +1,29 @@
 """What every test runs under: DDS kept to this run, field checks on, and ROS skipped only where it cannot be had."""
 
+import contextlib
 import importlib.util
 import os
 import platform
 
 import pytest
 
-from ocst_ros.ros.dds import isolate
+from ocst_ros.ros.dds import private_domain
 
 HAS_ROS_BUILD = (platform.system(), platform.machine()) == ("Linux", "x86_64")
 MAY_SKIP_ROS = not HAS_ROS_BUILD and importlib.util.find_spec("rclpy") is None
 NO_ROS = f"there is no build of ROS 2 for {platform.system()} on {platform.machine()}"
 
-DOMAIN_RESERVATION = isolate()
-os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
-
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "ros: needs rclpy; skipped only on a processor with no build of ROS")
-    config.add_cleanup(DOMAIN_RESERVATION.close)
+    run = contextlib.ExitStack()
+    run.enter_context(private_domain())
+    config.add_cleanup(run.close)
+    os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 
 def pytest_runtest_setup(item):
-    if MAY_SKIP_ROS and item.get_closest_marker("ros"):
+    if MAY_SKIP_ROS and (item.get_closest_marker("ros") or "probe" in item.fixturenames):
         pytest.skip(NO_ROS)
 
 
