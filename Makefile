@@ -1,29 +1,89 @@
 PYTHON ?= python3
 SCORECARD ?= ../shared/scorecard.py
 SEQUENCES ?= ../shared/sequences
-VENV ?= .venv
-BIN = $(VENV)/bin
-TRACKER_TESTS = test/features test/learning test/algorithms $(wildcard test/test_tracker*.py)
 
-.PHONY: demo test
+# The matrix's interpreters. PYENV_VERSION picks them under pyenv and does nothing elsewhere.
+HUMBLE_PYTHON ?= PYENV_VERSION=3.10 python3.10
+JAZZY_PYTHON ?= PYENV_VERSION=3.12 python3.12
+NEWEST_PYTHON ?= PYENV_VERSION=3.13 python3.13
+
+ifdef ROS_DISTRO
+  # A sourced ROS is used in place of the PyPI build, with the NumPy that it was compiled against.
+  VENV = .venv-system
+  VENV_OPTIONS = --system-site-packages
+  DEMO_NEEDS = . numpy==$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")
+  TEST_NEEDS = ".[test,lint]"
+else
+  VENV = .venv
+  DEMO_NEEDS = ".[ros]"
+  TEST_NEEDS = ".[test,test-ros,lint]"
+endif
+BIN = $(VENV)/bin
+export PATH := $(PATH):$(abspath $(BIN))
+INSTALL = -m pip install --quiet --editable
+
+TRACKER_TESTS = test/features test/learning test/algorithms $(wildcard test/test_tracker*.py)
+BENCHMARKS = tracker_speed node_latency node_soak commands papers
+HUMBLE_LIBRARIES = numpy==1.21.5 opencv-contrib-python-headless==4.5.4.60 numba==0.55.1 scikit-learn==1.0.2 \
+	scipy==1.8.0 matplotlib==3.5.1 pytest==6.2.5
+JAZZY_LIBRARIES = numpy==1.26.4 opencv-contrib-python-headless==4.6.0.66 scikit-learn==1.4.1.post1 \
+	scipy==1.11.4 matplotlib==3.7.5 pytest==7.4.4
+
+.PHONY: demo test bench matrix matrix-humble matrix-jazzy matrix-newest
+.NOTPARALLEL:
 
 demo: $(VENV)/.demo
-	$(BIN)/ocst demo
+	$(BIN)/ocst demo --video build/demo.webm --overwrite
 
 test: $(VENV)/.test
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
 	$(BIN)/python -m pytest
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(abspath $(VENV))/boundscheck $(BIN)/python -m pytest $(TRACKER_TESTS)
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(abspath $(VENV))/boundscheck" $(BIN)/python -m pytest $(TRACKER_TESTS)
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+bench: $(VENV)/.test
+ifneq ($(wildcard $(SCORECARD)),)
+	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst csrt
+	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst --hide
+	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst --jump
+else
+	@echo "No scorecard at $(SCORECARD): set SCORECARD and SEQUENCES to measure accuracy."
+endif
+	for name in $(BENCHMARKS); do \
+		echo "== $$name"; OCST_SEQUENCES=$(wildcard $(SEQUENCES)) $(BIN)/python benchmarks/$$name.py || exit; \
+	done
 
-$(VENV)/.demo: setup.py | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[ros]"
+matrix: matrix-humble matrix-jazzy matrix-newest
+
+matrix-humble: .venv-humble/.test
+	.venv-humble/bin/python -m pytest $(TRACKER_TESTS)
+
+matrix-jazzy matrix-newest: matrix-%: .venv-%/.test
+	.venv-$*/bin/python -m pytest
+
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
+
+$(VENV)/.demo: setup.py | $(VENV)/pyvenv.cfg
+	$(BIN)/python $(INSTALL) $(DEMO_NEEDS)
 	touch $@
 
-$(VENV)/.test: setup.py | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[ros,test,test-ros,lint]"
+$(VENV)/.test: $(VENV)/.demo
+	$(BIN)/python $(INSTALL) $(TEST_NEEDS)
+	touch $@
+
+.venv-humble/.test: setup.py
+	$(HUMBLE_PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(INSTALL) . $(HUMBLE_LIBRARIES)
+	touch $@
+
+.venv-jazzy/.test: setup.py
+	$(JAZZY_PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(INSTALL) ".[ros-jazzy,test,test-ros-jazzy]" $(JAZZY_LIBRARIES)
+	touch $@
+
+.venv-newest/.test: setup.py
+	$(NEWEST_PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(INSTALL) ".[ros,test,test-ros]" --upgrade --upgrade-strategy eager
 	touch $@
