@@ -36,3 +36,42 @@
 
     # The share of samples that a one-class SVM leaves outside (nu). (a number from 0.05 to 0.95)
     outlier_share: 0.5
+
+    # How many samples the one-class SVMs keep. (a whole number from 10 to 200)
+    pool_size: 30
+
+    # A box with a lower confidence is not learned. (a number from 0 to 1)
+    update_threshold: 0.4
+
+    # Learn from one frame in this many. (a whole number from 1 to 30)
+    learn_interval: 3
+
+    # CoRSVM: boxes this near the target also rank higher (r), in frame pixels. (a number from 0 to 100)
+    higher_radius: 0.0
+
+    # CoRSVM: lower-ranked boxes lie at least this far away (alpha), in frame pixels; 0 goes by overlap. (a
+    # number from 0 to 1000)
+    lower_radius_min: 0.0
+
+    # CoRSVM: lower-ranked boxes lie at most this far away (beta), in frame pixels; 0 is no limit. (a number
+    # from 0 to 8192)
+    lower_radius_max: 0.0
+
+    # CoRSVM: train on the first five frames and this many of the latest; 0 keeps the most useful pairs. (a
+    # whole number from 0 to 30)
+    recent_frames: 0
+
+    # Let the box change its size and shape.
+    follow_size: true
+
+    # Favour the colours that set the target apart from its surroundings.
+    use_colour: true
+
+    # Search where the target is heading rather than where it was.
+    predict_motion: true
+
+    # Never drop the first frame's samples from the one-class SVMs.
+    pin_first_frame: true
+
+    # Judge a loss on all the evidence and search the whole frame; if off, only the confidence decides.
+    redetect: true

@@ -30,6 +30,8 @@ class _Loader(yaml.SafeLoader):
         return mapping
 
 
+# launch_ros writes a list in `parameters=[{...}]` with this tag.
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_yaml_seq)
 # ROS reads 1e-3 as a number; YAML 1.1 asks for a point and a sign.
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), list("-+.0123456789")

@@ -47,7 +47,7 @@ class PastFrame:
     frame: Frame
     stamp: int
     size: int
-    tracked: bool = False
+    precedes_silence: bool = False
 
 
 class History:

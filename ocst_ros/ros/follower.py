@@ -3,7 +3,9 @@
 For each image call `see`, pass its report on, then call `learn`. Stamps are in nanoseconds.
 """
 
+import itertools
 import logging
+import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -57,18 +59,18 @@ class Follower:
         self._tracks_started = 0
         self._waiting_box: Box | None = None
         self._waiting_detections: deque[tuple[int, list[Detection]]] = deque(maxlen=64)
-        self._first_stamp = self._last_stamp = 0
-        self._is_silent = False
+        self._first_stamp = self._last_stamp = self._last_held_stamp = 0
         self._has_lesson = False
 
-    def see(self, image: np.ndarray | Frame, stamp: int) -> Report:
+    def see(self, image: np.ndarray | Frame, stamp: int, has_detector: bool = True) -> Report:
         """Find the target in the next frame. The frame is kept for a while, so do not reuse its buffer."""
         frame = as_frame(image)
         self.learn()
         is_first = not self._history.frames
         has_looped = self._follow_stamps(stamp)
-        self._history.add(frame, stamp, self.settings.history_megabytes * 1e6)
-        self._is_silent = False
+        # Only detections need older frames, and those of a healthy track are ignored.
+        needs_history = has_detector and self.report.lost
+        self._history.add(frame, stamp, self.settings.history_megabytes * 1e6 if needs_history else 0)
         newest = self._history.frames[-1]
         boxes = (self._waiting_box, parse_box(self.settings.initial_box)) if is_first or has_looped else ()
         self._waiting_box = None
@@ -99,7 +101,7 @@ class Follower:
         """Start a new track on the newest frame, or on the first if none has come."""
         if not self._history.frames:
             self._waiting_box = box
-        elif self._start(self._history.frames[-1], box) and self._is_silent:
+        elif self._start(self._history.frames[-1], box) and self._history.frames[-1].precedes_silence:
             self.lose_camera()
 
     def take_detections(self, message: Any) -> None:
@@ -109,14 +111,16 @@ class Follower:
             return
         # Some detectors stamp only the detections, and some only the array.
         stamp = stamp_of(message) or stamp_of(message.detections[0])
-        if not self._history.frames or self._is_silent or 0 < self._history.frames[-1].stamp < stamp:
+        newest = self._history.frames[-1] if self._history.frames else None
+        if not newest or newest.precedes_silence or 0 < newest.stamp < stamp:
             self._waiting_detections.append((stamp, candidates))
         else:
             self._catch_up(stamp, candidates)
 
     def lose_camera(self) -> None:
         """Frames have stopped. The target may be anywhere when they return, so it must be verified again."""
-        self._is_silent = True
+        if self._history.frames:
+            self._history.frames[-1].precedes_silence = True
         self._lose("no usable image is arriving")
 
     def reset(self) -> None:
@@ -135,7 +139,7 @@ class Follower:
             self.tracker.configure(**for_tracker)
         before, self.settings = self.settings, replace(self.settings, **for_node)
         box = parse_box(self.settings.initial_box)
-        if box and self.settings.initial_box != before.initial_box:
+        if box and self._history.frames and self.settings.initial_box != before.initial_box:
             self.start(box)
 
     def _follow_stamps(self, stamp: int) -> bool:
@@ -146,7 +150,7 @@ class Follower:
         self._first_stamp, self._last_stamp = min(first, stamp), stamp
         if stamp >= last or (stamp > first and last - stamp <= STAMP_JITTER):
             return False
-        self._history = History()
+        self._history, self._last_held_stamp = History(), 0
         self._waiting_detections.clear()
         self._lose("the stamps jumped back")
         return stamp <= first + LOOP_TOLERANCE
@@ -162,11 +166,13 @@ class Follower:
 
     def _catch_up(self, stamp: int, candidates: list[Detection]) -> None:
         """Start on the frame that the detector saw, then track through the frames that came after it."""
-        if not self.report.lost:
+        newest = self._history.frames[-1].stamp
+        was_held = self.tracker.has_target and 0 < stamp <= self._last_held_stamp < newest
+        if was_held or not self.report.lost:
             return
         frames = self._history.since(stamp)
         if not frames:
-            lag = (self._history.frames[-1].stamp - stamp) / SECOND
+            lag = (newest - stamp) / SECOND
             self._warn(
                 f"detections refused: no kept frame has their stamp, {abs(lag):.2f} s "
                 f"{'before' if lag > 0 else 'after'} the newest; the detector must copy the image's header, "
@@ -174,17 +180,21 @@ class Follower:
             )
             return
         seen = frames[0]
-        if seen.tracked and self.tracker.has_target:
-            return
         usable = [candidate for candidate in candidates if self._fits(seen, candidate.box)]
         self.learn()
         if self._resume(seen, usable) or (usable and self._start(seen, usable[0].box, usable[0].class_id)):
-            for past in frames[1:]:
+            for earlier, past in itertools.pairwise(frames):
+                if earlier.precedes_silence:
+                    self.tracker.lose()
                 self._record(past, self.tracker.update(past.frame))
 
     def _resume(self, past: PastFrame, candidates: list[Detection]) -> bool:
         """Go on with the lost track, under its own id, if one of the candidates is verified as its target."""
-        if not (self.tracker.has_target and any(self.tracker.reacquire(past.frame, each.box) for each in candidates)):
+        if self.report.box is None:
+            return False
+        last_place = self.report.box.centre
+        nearest_first = sorted((each.box for each in candidates), key=lambda box: math.dist(box.centre, last_place))
+        if not any(self.tracker.reacquire(past.frame, box) for box in nearest_first):
             return False
         self._record(past, self.tracker.update(past.frame))
         return True
@@ -216,7 +226,8 @@ class Follower:
             reason = "the confidence is below lost_threshold"
         else:
             reason = "no candidate is verified as the target" if seen.lost else ""
-        past.tracked = not reason
+        if not reason:
+            self._last_held_stamp = past.stamp
         self.report = self.report._replace(box=seen.box, confidence=seen.confidence, lost=bool(reason), reason=reason)
 
     def _lose(self, reason: str) -> None:

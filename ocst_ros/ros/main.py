@@ -1,5 +1,6 @@
 """The `tracker_node` program."""
 
+import gc
 import signal
 import sys
 
@@ -17,6 +18,7 @@ def main() -> int:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
+    gc.disable()  # Until the node is ready: collecting would slow the imports and free next to nothing.
     use_one_thread()
     try:
         from ocst_ros.ros.process import run  # Only now, since NumPy reads its number of threads as it loads.

@@ -48,6 +48,7 @@ class TrackerNode:
         self._announced = Report()
         self._is_silent = True
         self._ticks = 0
+        self._detections_topic = node.resolve_topic_name("detections")
 
         watch_parameters(node, self._configure)
         node.create_service(Trigger, "~/reset", self._on_reset)
@@ -64,11 +65,11 @@ class TrackerNode:
             info_topic = sibling_camera_info(resolve("image"))
         node.create_subscription(Point, "target/debug_image_mouse_left", self._on_click, 10)
         inputs = [
-            MatchingSubscription(node, RegionOfInterest, resolve("target/init_roi"), self._follower.take_roi),
+            MatchingSubscription(node, RegionOfInterest, "target/init_roi", self._follower.take_roi),
             MatchingSubscription(node, CameraInfo, info_topic, self._on_camera_info, takes_latched=True),
         ]
         if detections := self._outputs.types.get("vision_msgs/msg/Detection2DArray"):
-            inputs.append(MatchingSubscription(node, detections, resolve("detections"), self._follower.take_detections))
+            inputs.append(MatchingSubscription(node, detections, "detections", self._follower.take_detections))
         else:
             node.get_logger().info("vision_msgs is not installed: running without detections and target/detection")
         return inputs
@@ -86,7 +87,8 @@ class TrackerNode:
             self._health.count_refusal(str(error))
             self._warn(f"frame refused: {error}")
             return
-        report = self._follower.see(frame, stamp_of(message))
+        has_detector = self._follower.report.lost and self._node.count_publishers(self._detections_topic) > 0
+        report = self._follower.see(frame, stamp_of(message), has_detector)
         self._outputs.publish_frame(report, message.header, frame.width, frame.height)
         self._publish_bearing(report, frame, message.header)
         self._follower.learn()
@@ -134,14 +136,14 @@ class TrackerNode:
 
     def _on_tick(self) -> None:
         self._ticks += 1
+        for subscription in (self._images, *self._inputs):
+            subscription.refresh()
         if self._watchdog.has_expired(*self._times(), self._follower.settings.image_timeout):
             self._outputs.publish_lost()
             if not self._is_silent:
                 self._is_silent = True
                 self._follower.lose_camera()
                 self._warn(self._silence())
-        for subscription in (self._images, *self._inputs):
-            subscription.refresh()
         if self._ticks % TICKS_PER_STATUS == 0:
             silence = self._silence() if self._is_silent else ""
             if silence and self._ticks >= TICKS_OF_GRACE:
@@ -151,7 +153,8 @@ class TrackerNode:
 
     def _times(self) -> tuple[float, float]:
         """Steady and simulated seconds; the second is 0 without use_sim_time, or before any /clock."""
-        is_simulated = self._node.get_parameter("use_sim_time").value
+        # A player that has ended stops the clock too, but unlike a paused one it takes its publisher with it.
+        is_simulated = self._node.get_parameter("use_sim_time").value and self._images.publishers
         return time.monotonic(), self._node.get_clock().now().nanoseconds / 1e9 if is_simulated else 0.0
 
     def _silence(self) -> str:

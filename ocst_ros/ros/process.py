@@ -58,6 +58,7 @@ def _load_kernels(node: Node, outputs: Outputs, should_stop: Callable[[], bool])
     """In a thread, so that lost is published and a signal is heeded meanwhile."""
     if not is_compiled():
         node.get_logger().info("compiling the tracker's kernels; later starts take them from the cache")
+        gc.enable()
     pool = ThreadPoolExecutor(1)
     loading = pool.submit(warm_up)
     pool.shutdown(wait=False)
@@ -74,6 +75,7 @@ def _spin(
 
     for_tracker, for_node = split_parameters(values)
     gc.freeze()  # A full collection would otherwise walk all of Numba's objects, in the middle of a frame.
+    gc.enable()
     TrackerNode(node, outputs, Tracker(**for_tracker), NodeSettings(**for_node), arguments.remaps("camera_info"))
     executor = SingleThreadedExecutor()
     executor.add_node(node)

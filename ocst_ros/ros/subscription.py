@@ -25,7 +25,7 @@ class MatchingSubscription:
     def __init__(
         self, node: Node, message_type: Any, topic: str, callback: Callable[[Any], None], takes_latched: bool = False
     ) -> None:
-        self.topic = topic
+        self.topic = node.resolve_topic_name(topic)
         self.publishers: list[Any] = []
         self.is_reliable = True
         self._node = node

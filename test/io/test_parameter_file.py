@@ -1,4 +1,5 @@
 import pytest
+import yaml
 
 from ocst_ros.io.parameter_file import NotForThisNodeError, read_parameters
 
@@ -34,6 +35,12 @@ def test_forms_of_the_same_file(read, text):
 @pytest.mark.parametrize("name", ["/**", "/**/ocst_tracker", "/*/ocst_tracker", "/drone/*", "drone/ocst_tracker"])
 def test_sections_that_name_a_node_in_a_namespace(read, name):
     assert read(CLEAN.replace("/**", name), namespace="/drone")["algorithm"] == "ocst"
+
+
+def test_a_list_as_launch_writes_it(read):
+    assert read(yaml.dump({"/**": {"ros__parameters": {"initial_box": (1, 2, 30, 40)}}})) == {
+        "initial_box": [1, 2, 30, 40]
+    }
 
 
 def test_a_namespace_as_a_level_of_its_own(read):

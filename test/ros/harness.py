@@ -22,8 +22,9 @@ from geometry_msgs.msg import PolygonStamped
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
-from std_msgs.msg import Header
+from std_msgs.msg import Bool, Header
 
 from ocst_ros.box import Box
 from ocst_ros.ros.messages import stamp_of
@@ -32,6 +33,7 @@ from ocst_ros.ros.messages import stamp_of
 PATIENCE = 90.0
 FRAME_PERIOD_NS = 33_333_333
 FIRST_STAMP_NS = 100 * 10**9
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _names = (f"test_{os.getpid()}_{number}" for number in itertools.count())
 
 
@@ -147,7 +149,14 @@ class Probe:
         return self.call(SetParametersAtomically, f"{node}/set_parameters_atomically", parameters=parameters).result
 
     def camera(self, topic="image", message_type=Image, qos=10, answers="target/polygon"):
-        polygons = self.collect(PolygonStamped, answers)
+        """Once it returns, the node knows of every subscription that the probe has made so far."""
+        polygons, flags = self.collect(PolygonStamped, answers), []
+        # Subscriptions are announced in order, so an answer on a later one shows that the earlier are matched.
+        last = self.node.create_subscription(
+            Bool, answers.replace("polygon", "lost"), lambda one: flags.append(one), LATCHED
+        )
+        self.wait_until(lambda: flags, "the latched target/lost")
+        self.node.destroy_subscription(last)
         return Camera(self, self.publisher(message_type, topic, qos), polygons)
 
 

@@ -23,10 +23,10 @@ def as_text(box):
 def picture(target=None, other=None, size=(320, 240)):
     """BGR, with the target and the other object at these boxes."""
     image = _background(size).copy()
-    for seed, box in enumerate((target, other)):
+    for texture, box in ((_tiles, target), (_rings, other)):
         if box:
             x, y, width, height = map(int, box)
-            image[y : y + height, x : x + width] = _texture(seed, width, height)
+            image[y : y + height, x : x + width] = texture(width, height)
     return image
 
 
@@ -36,9 +36,16 @@ def _background(size):
 
 
 @functools.cache
-def _texture(seed, width, height):
-    tiles = np.random.default_rng(seed).integers(0, 256, (6, 6, 3), np.uint8)
+def _tiles(width, height):
+    tiles = np.random.default_rng(0).integers(0, 256, (6, 6, 3), np.uint8)
     return cv2.GaussianBlur(cv2.resize(tiles, (width, height), interpolation=cv2.INTER_NEAREST), (0, 0), 1)
+
+
+@functools.cache
+def _rings(width, height):
+    rows, columns = np.mgrid[:height, :width]
+    distance = np.abs(rows - height / 2) + np.abs(columns - width / 2)
+    return np.dstack([120 + gain * np.cos(distance / 2.5) * (distance < width / 2) for gain in (-60, 100, 120)])
 
 
 def is_on(box, truth):

@@ -1,5 +1,6 @@
 """The node's decisions, with the real tracker but no clock and no socket."""
 
+import weakref
 from types import SimpleNamespace as Message
 
 import numpy as np
@@ -8,6 +9,7 @@ from scene import ELSEWHERE, as_text, is_on, picture, walking
 
 from ocst_ros import Box, Tracker
 from ocst_ros.frame import as_frame
+from ocst_ros.io.images import ENCODINGS, read_image
 from ocst_ros.ros.detections import MOST_FRAMES, History, eligible_detections
 from ocst_ros.ros.follower import Follower, Report
 from ocst_ros.ros.settings import NodeSettings
@@ -157,7 +159,7 @@ def test_detections_never_steal_a_track_that_is_or_then_was_healthy():
     assert holds(subject.report, walking(5))
     play(subject, range(6, 9), is_visible=False)
     subject.take_detections(detections(stamp(5), (ELSEWHERE, ("person", 0.9))))
-    assert subject.report.lost and subject.report.track_id == 1
+    assert subject.report.lost and subject.report.track_id == 1 and not subject.warnings
 
 
 def test_a_lost_track_takes_a_stranger_under_a_new_id():
@@ -201,6 +203,16 @@ def test_the_history_is_bounded_by_the_buffers_that_it_holds():
     assert [past.stamp for past in history.frames] == [7]
 
 
+@pytest.mark.parametrize(("box", "has_detector", "kept"), [("", True, 5), ("", False, 1), (START, True, 1)])
+def test_frames_are_kept_only_while_a_detection_could_use_them(box, has_detector, kept):
+    subject, frames = follower(initial_box=box), []
+    for index in range(5):
+        image = picture(walking(index))
+        frames.append(weakref.ref(image))
+        subject.see(image, stamp(index), has_detector)
+    assert sum(frame() is not None for frame in frames) == kept
+
+
 def test_a_looping_bag_restarts_from_the_initial_box():
     subject = follower(initial_box=START)
     play(subject, range(20))
@@ -238,6 +250,17 @@ def test_the_target_is_taken_up_again_after_silence():
     subject.take_roi(roi(walking(4)))
     assert subject.report.lost
     assert holds(play(subject, range(5, 12)), walking(11), track_id=2)
+
+
+def test_no_change_of_encoding_or_size_can_stop_it():
+    random, subject = np.random.default_rng(0), follower(initial_box=START)
+    for index, encoding in enumerate(ENCODINGS):
+        play(subject, [0], stamps=lambda _: 0)
+        width, height = [(2, 2), (4, 300), (32, 24), (320, 240)][index % 4]
+        fields = {"width": width, "height": height, "step": 32 * width + 1, "is_bigendian": index % 2}
+        message = Message(encoding=encoding, data=random.bytes(2 * height * fields["step"]), **fields)
+        report = subject.see(read_image(message), 0)
+        assert np.isfinite([*report.box, report.confidence]).all(), encoding
 
 
 def test_a_reset_forgets_the_target_and_the_initial_box_does_not_return():

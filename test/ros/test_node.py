@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Point, Vector3Stamped
-from harness import FIRST_STAMP_NS, FRAME_PERIOD_NS, header, image_message
+from harness import FIRST_STAMP_NS, FRAME_PERIOD_NS, LATCHED, header, image_message
 from rcl_interfaces.srv import DescribeParameters, GetParameters
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.qos import qos_profile_sensor_data
 from scene import ELSEWHERE, as_text, is_on, picture, walking
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Bool, Float32
@@ -24,7 +24,6 @@ from ocst_ros.io.images import read_bgr
 from ocst_ros.ros.settings import PARAMETERS
 
 START = as_text(walking(0))
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def frame(index):
@@ -128,9 +127,11 @@ def test_a_detector_that_is_300_ms_late(probe, start_node, vision_environment):
         camera.step(image, camera.stamp)
         return probe.wait_until(lambda: outputs)[-1]
 
-    start_node(environment=vision_environment, detection_class="person")
+    node = start_node(environment=vision_environment, detection_class="person")
     outputs, camera = probe.collect(Detection2D, "target/detection"), probe.camera()
     detector = probe.publisher(Detection2DArray, "detections", qos_profile_sensor_data)
+    camera.step(frame(0), FIRST_STAMP_NS - FRAME_PERIOD_NS)
+    probe.wait_until(lambda: detect(-300, (ELSEWHERE, "person", 0.9)) or "no kept frame has their stamp" in node.log)
     assert all(camera.step(frame(index)).lost for index in range(12))
     assert walking(2).overlap(walking(11)) < 0.05
     detect(2, (ELSEWHERE, "car", 0.99), (ELSEWHERE, "person", 0.2), (walking(2), "person", 0.8))

@@ -1,7 +1,10 @@
 """The real node over real DDS, when cameras, clocks and command lines misbehave."""
 
+import array
 import signal
 
+import cv2
+import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from harness import FIRST_STAMP_NS, header, image_message
@@ -10,6 +13,7 @@ from rosgraph_msgs.msg import Clock
 from scene import as_text, is_on, picture, walking
 from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
 
 from ocst_ros.ros.messages import stamp_of
 
@@ -46,15 +50,22 @@ def test_the_subscription_follows_a_camera_that_restarts(probe, start_node, is_c
         probe.node.destroy_publisher(camera.publisher)
 
 
-def test_a_node_that_falls_behind_skips_to_the_newest_frames(probe, start_node):
-    node = start_node(initial_box=START)
-    camera, message = probe.camera(), frame(0)
+def test_a_node_that_falls_behind_skips_to_the_newest_frames_and_stays_responsive(probe, start_node):
+    start_node(image_transport="compressed")
+    camera = probe.camera("image/compressed", CompressedImage)
+    # A thousand times slower to decode than to send.
+    png = cv2.imencode(".png", np.zeros((4000, 4000, 3), np.uint8), [cv2.IMWRITE_PNG_COMPRESSION, 9])[1]
+    message = CompressedImage(format="png", data=array.array("B", png.tobytes()))
     camera.step(message)
-    # Enough ahead to outlast whatever the transport buffers, and each frame far cheaper to send than to track.
-    for _ in range(3000):
+    for _ in range(200):
         camera.send(message)
     probe.wait_until(lambda: stamp_of(camera.polygons[-1]) == camera.stamp, "the last frame")
-    assert len(camera.polygons) < 2000 and node.process.poll() is None
+    assert len(camera.polygons) < 50
+
+    reset = probe.node.create_client(Trigger, "ocst_tracker/reset")
+    probe.wait_until(lambda: camera.send(message) or reset.service_is_ready())
+    answer = reset.call_async(Trigger.Request())
+    probe.wait_until(lambda: camera.send(message) or answer.done(), "an answer amid the flood")
 
 
 def test_a_dead_camera_is_lost_and_the_target_is_taken_up_again(probe, start_node):
@@ -67,7 +78,7 @@ def test_a_dead_camera_is_lost_and_the_target_is_taken_up_again(probe, start_nod
     probe.wait_until(lambda: boxes and boxes[-1].width)
     assert probe.set_parameters(image_timeout=0.5).successful
     wait_for_lost(probe, boxes, flags)
-    assert "stalled" in node.wait_for_log(f"no image on {probe.namespace}/image")
+    assert f"no image on {probe.namespace}/image" in node.wait_for_log("the camera has stalled")
 
     probe.wait_until(lambda: is_on(camera.step(frame(6)).box, walking(6)) and boxes[-1].width)
     probe.wait_until(lambda: camera.send(broken) or not boxes[-1].width, "lost, on frames that are all refused")
@@ -99,10 +110,15 @@ def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node):
     set_clock(FIRST_STAMP_NS + 10**9)
     wait_for_lost(probe, boxes, flags)
 
-    set_clock(FIRST_STAMP_NS)
+    statuses.clear()
+    probe.wait_until(lambda: set_clock(FIRST_STAMP_NS) or FIRST_STAMP_NS in map(stamp_of, statuses), "the loop")
     assert camera.step(frame(0), FIRST_STAMP_NS).box == walking(0)
     for index, stamp in enumerate([FIRST_STAMP_NS, 0, 0, FIRST_STAMP_NS + 1], start=1):
         assert is_on(camera.step(frame(index), stamp).box, walking(index))
+
+    probe.wait_until(lambda: boxes[-1].width)
+    probe.node.destroy_publisher(camera.publisher)  # The bag ends, and the clock stands still for good.
+    wait_for_lost(probe, boxes, flags)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -1,0 +1,57 @@
+"""What the node's benchmarks share: the tests' harness, a private domain, and readings from Linux's /proc."""
+
+import contextlib
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ocst_ros.ros.dds import private_domain, profile_environment
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "test/ros"))
+import vision_messages
+from harness import NodeProcess, Probe, header, image_message
+from scene import as_text, picture
+
+__all__ = ["Probe", "as_text", "header", "image_message", "picture", "vision_messages"]
+
+
+@contextlib.contextmanager
+def private_probe() -> Iterator[Probe]:
+    with private_domain():
+        os.environ.update(profile_environment())
+        with contextlib.closing(Probe()) as probe:
+            yield probe
+
+
+@contextlib.contextmanager
+def running(namespace: str, **options: Any) -> Iterator[NodeProcess]:
+    node = NodeProcess(namespace, **options)
+    try:
+        node.wait_for_log("ready: ")
+        yield node
+    finally:
+        node.stop()
+
+
+def spin_until(probe: Probe, moment: float) -> None:
+    while (left := moment - time.perf_counter()) > 0:
+        probe.spin(left)
+
+
+def thread_seconds(node: NodeProcess) -> dict[int, float]:
+    """The CPU time of each thread. The main thread's id is the process's."""
+    threads = Path(f"/proc/{node.process.pid}/task").iterdir()
+    return {int(thread.name): int((thread / "schedstat").read_text().split()[0]) / 1e9 for thread in threads}
+
+
+def megabytes(node: NodeProcess, field: str = "VmRSS") -> float:
+    (kibibytes,) = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{node.process.pid}/status").read_text())
+    return int(kibibytes) * 1024 / 1e6
+
+
+def report(what: str, value: float, unit: str, limit: float) -> None:
+    print(f"{what:62} {value:8.2f} {unit:12} target {limit:g}: {'met' if value <= limit else 'MISSED'}", flush=True)
