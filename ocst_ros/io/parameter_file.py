@@ -58,7 +58,7 @@ def read_parameters(path: str | Path, node_name: str = NODE_NAME, namespace: str
         raise NotForThisNodeError(f"the parameter file {path} does not apply to {full_name}, only to {names}; {layout}")
     if not all(isinstance(values, dict) for values in applying):
         raise ValueError(f"in the parameter file {path}, '{_PARAMETERS_KEY}' must hold lines of 'name: value'")
-    return {name: value for values in applying for name, value in values.items()}
+    return {name: "" if value is None else value for values in applying for name, value in values.items()}
 
 
 def parse_yaml(text: bytes | str, source: str) -> Any:

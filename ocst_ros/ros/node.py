@@ -39,13 +39,12 @@ class TrackerNode:
         self._node = node
         self._outputs = outputs
         self._warn = LimitedLog(lambda line: node.get_logger().warning(line), time.monotonic)
-        self._inform = LimitedLog(lambda line: node.get_logger().info(line), time.monotonic)
         self._follower = Follower(tracker, settings, self._warn)
         self._health = Health(time.monotonic())
         self._watchdog = Watchdog()
         self._clicks = Clicks()
         self._camera_info: CameraInfo | None = None
-        self._announced = Report()
+        self._logged = Report()
         self._is_silent = True
         self._ticks = 0
         self._detections_topic = node.resolve_topic_name("detections")
@@ -93,7 +92,6 @@ class TrackerNode:
         self._publish_bearing(report, frame, message.header)
         self._follower.learn()
         self._outputs.publish_debug_image(message, report, self._clicks.first_corner(started))
-        self._announce(report)
         self._is_silent = False
         self._watchdog.feed(*self._times())
         self._health.count_frame(time.monotonic() - started)
@@ -108,11 +106,6 @@ class TrackerNode:
         else:
             self._outputs.publish_bearing(ray, header)
 
-    def _announce(self, report: Report) -> None:
-        if (report.lost, report.track_id) != (self._announced.lost, self._announced.track_id):
-            self._inform(f"target: track {report.track_id} is " + (f"lost; {report.reason}" if report.lost else "held"))
-        self._announced = report
-
     def _on_camera_info(self, message: CameraInfo) -> None:
         self._camera_info = message
 
@@ -122,7 +115,7 @@ class TrackerNode:
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._follower.reset()
-        self._clicks, self._announced = Clicks(), Report()
+        self._clicks = Clicks()
         self._outputs.publish_lost()
         response.success, response.message = True, "the target is forgotten"
         return response
@@ -145,11 +138,17 @@ class TrackerNode:
                 self._follower.lose_camera()
                 self._warn(self._silence())
         if self._ticks % TICKS_PER_STATUS == 0:
-            silence = self._silence() if self._is_silent else ""
-            if silence and self._ticks >= TICKS_OF_GRACE:
-                self._warn(silence)
-            status = self._health.status(self._follower.report, silence, time.monotonic())
-            self._outputs.publish_status(status, self._images.topic)
+            self._publish_status()
+
+    def _publish_status(self) -> None:
+        report, silence = self._follower.report, self._silence() if self._is_silent else ""
+        status = self._health.status(report, silence, time.monotonic())
+        self._outputs.publish_status(status, self._images.topic)
+        if silence and self._ticks >= TICKS_OF_GRACE:
+            self._warn(silence)
+        elif not silence and (report.lost, report.track_id) != (self._logged.lost, self._logged.track_id):
+            self._node.get_logger().info(status.summary + (f" (track {report.track_id})" if report.box else ""))
+        self._logged = report
 
     def _times(self) -> tuple[float, float]:
         """Steady and simulated seconds; the second is 0 without use_sim_time, or before any /clock."""

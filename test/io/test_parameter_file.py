@@ -43,6 +43,10 @@ def test_a_list_as_launch_writes_it(read):
     }
 
 
+def test_a_value_left_blank_is_empty_text(read):
+    assert read(CLEAN + "    initial_box:\n")["initial_box"] == ""
+
+
 def test_a_namespace_as_a_level_of_its_own(read):
     assert read("drone:\n  ocst_tracker:\n    ros__parameters: {a: 1}", namespace="drone") == {"a": 1}
 

@@ -106,7 +106,7 @@ def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node):
 
     statuses.clear()
     probe.wait_until(lambda: list(map(stamp_of, statuses)).count(FIRST_STAMP_NS) >= 3, "a pause of two seconds")
-    assert boxes[-1].width and not flags[-1].data and "no image on" not in node.log.partition("is held")[2]
+    assert boxes[-1].width and not flags[-1].data and node.lines[-1].endswith("tracking (track 1)\n")
     set_clock(FIRST_STAMP_NS + 10**9)
     wait_for_lost(probe, boxes, flags)
 

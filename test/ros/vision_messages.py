@@ -67,6 +67,8 @@ def provide():
 
 def _generate(prefix):
     environment = {**os.environ, "AMENT_PREFIX_PATH": sys.prefix, "CMAKE_PREFIX_PATH": sys.prefix}
+    # pip may have installed CMake beside this Python.
+    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     options = [f"-DCMAKE_INSTALL_PREFIX={prefix}", f"-DPython3_EXECUTABLE={sys.executable}", "-DBUILD_TESTING=OFF"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "msg").mkdir()
