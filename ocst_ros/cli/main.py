@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -35,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if name in arguments[:1]:
             command = importlib.import_module(f"ocst_ros.cli.{name}")
             command.add_arguments(subparser)
-    options = parser.parse_args(arguments)
+    options = parser.parse_args(_with_negative_values_attached(arguments))
 
     try:
         return command.run(options)
@@ -45,6 +46,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         print(f"ocst {options.command}: {_cause(error)}", file=sys.stderr)
         return FAILED
+
+
+def _with_negative_values_attached(arguments: Sequence[str]) -> list[str]:
+    """argparse would take the value in `--box -5,10,40,40` for another option."""
+    joined: list[str] = []
+    for argument in arguments:
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-\.?\d", argument):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
 
 
 def _cause(error: Exception) -> str:

@@ -15,6 +15,7 @@ from ocst_ros.io.bags.storage import (
     read_at_most,
     take,
     take_sized,
+    without_torn_end,
 )
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -50,7 +51,7 @@ class McapFile:
     def messages(self, topics: Collection[str]) -> Iterator[Serialised]:
         if self._chunks and self._channels:
             return self._chunks.in_time_order(lambda offset: self._select(self._records(offset, only_one=True), topics))
-        return self._select(self._records(len(MAGIC)), topics)
+        return without_torn_end(self._select(self._records(len(MAGIC)), topics))
 
     def _read_summary(self) -> None:
         with self._path.open("rb") as file:

@@ -47,11 +47,12 @@ def is_bag(path: Path) -> bool:
 class Bag:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._files, listed = _read_metadata(path) or (_storage_files(path) if path.is_dir() else [path], [])
+        metadata = _read_metadata(path)
+        self._files, listed = metadata or (_storage_files(path) if path.is_dir() else [path], [])
         if not self._files:
             raise ValueError(f"{path} has a metadata.yaml but no .mcap or .db3 file")
         # SQLite files are whole at any moment, so only the metadata, written last, shows that the recorder ended well.
-        self._is_unclosed = path.is_dir() and not listed and self._files[-1].suffix == ".db3"
+        self._is_unclosed = path.is_dir() and not metadata and self._files[-1].suffix == ".db3"
         self.topics: dict[str, Topic] = {}
         for topic in listed or self._stored_topics():
             counts = topic.messages, self.topics.get(topic.name, topic._replace(messages=0)).messages
@@ -97,9 +98,6 @@ def _read_metadata(folder: Path) -> tuple[list[Path], list[Topic]] | None:
             for entry in bag["topics_with_message_count"]
         ]
     except (OSError, yaml.YAMLError, LookupError, TypeError, ValueError):
-        return None
-    # Some recorders write the metadata when they start or split, too; it then lags behind the files.
-    if set(_storage_files(folder)) - set(files) or not any(topic.messages for topic in topics):
         return None
     return files, topics
 

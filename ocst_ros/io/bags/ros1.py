@@ -15,6 +15,7 @@ from ocst_ros.io.bags.storage import (
     read_at_most,
     take,
     take_sized,
+    without_torn_end,
 )
 
 MAGIC = b"#ROSBAG V2.0\n"
@@ -47,7 +48,7 @@ class Ros1File:
         if self._is_indexed:
             yield from self._chunks.in_time_order(lambda at: self._select(self._records(at, only_one=True), topics))
         else:
-            yield from self._select(self._records(len(MAGIC)), topics)
+            yield from without_torn_end(self._select(self._records(len(MAGIC)), topics))
             raise ValueError("it is cut off before the end of its index")
 
     def _read_index(self) -> None:

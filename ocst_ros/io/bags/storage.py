@@ -80,6 +80,22 @@ class ChunkIndex:
             raise failure
 
 
+def without_torn_end(messages: Iterator[Serialised]) -> Iterator[Serialised]:
+    """A power failure can leave a file's last blocks as zeros, and so its last image half black: drop that one."""
+    held = None
+    try:
+        for message in messages:
+            if held:
+                yield held
+            held = message
+    except PARSE_ERRORS:
+        if held and held.data[-512:] != bytes(512):
+            yield held
+        raise
+    if held:
+        yield held
+
+
 def read_at_most(file: BinaryIO, size: int) -> memoryview:
     """The next `size` bytes, or fewer at the end of the file."""
     return memoryview(file.read(_within_limit(min(size, max(0, os.fstat(file.fileno()).st_size - file.tell())))))

@@ -1,0 +1,51 @@
+"""Options made from the declarations of the settings, and the node's parameter file beneath them."""
+
+import argparse
+import contextlib
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ocst_ros.ros.settings import PARAMETERS, split_parameters
+from ocst_ros.settings import Setting, Value
+
+
+def add_setting_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    group = parser.add_argument_group("settings", "An option overrides the parameter file.")
+    group.add_argument("--params-file", type=Path, metavar="FILE", help="the node's ROS parameter file")
+    group.add_argument("--namespace", default="", metavar="NAME", help="the namespace that the node would run in")
+    for name in names:
+        setting = PARAMETERS[name]
+        default = str(setting.default).lower() or "empty"
+        group.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=partial(_parsed, setting),
+            metavar="VALUE",
+            help=f"{setting.description} ({setting.allowed}; default {default})".replace("%", "%%"),
+        )
+
+
+def chosen_settings(options: argparse.Namespace) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Checked keywords for `Tracker` and for `NodeSettings`."""
+    from ocst_ros.io.parameter_file import read_parameters
+
+    from_file = read_parameters(options.params_file, namespace=options.namespace) if options.params_file else {}
+    given = {name: value for name, value in vars(options).items() if name in PARAMETERS and value is not None}
+    try:
+        return split_parameters(from_file | given)
+    except ValueError as error:
+        raise ValueError(f"in {options.params_file}, {error}") from None
+
+
+def _parsed(setting: Setting, text: str) -> Value:
+    value: object = text
+    if isinstance(setting.default, bool):
+        value = {"true": True, "false": False}.get(text.lower(), text)
+    elif setting.limits:
+        with contextlib.suppress(ValueError):
+            value = float(text)
+    try:
+        return setting.checked(value)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

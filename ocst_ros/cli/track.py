@@ -1,0 +1,54 @@
+"""`ocst track`: its options. The work is in track_job.py, whose imports are too slow for `--help`."""
+
+import argparse
+from pathlib import Path
+
+from ocst_ros.box import Box
+from ocst_ros.cli.options import add_setting_options
+from ocst_ros.ros.settings import parse_box
+from ocst_ros.settings import SETTINGS
+from ocst_ros.warm_up import use_one_thread
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, metavar="INPUT", help="a ROS 2 or ROS 1 bag, a video or a folder of images")
+    parser.add_argument("--topic", help="the bag's image topic; needed only if it has several")
+    parser.add_argument("--fps", type=float, help="the frame rate of a folder of images (default 30)")
+
+    target = parser.add_argument_group("target", "With no box, the bag's own ROI and detections topics are used.")
+    target.add_argument("--box", type=_box, metavar="X,Y,W,H", help="the target in the first frame, in pixels")
+    target.add_argument("--start", type=_frame_number, default=0, metavar="N", help="begin at frame N, counted from 0")
+    target.add_argument("--roi-topic", metavar="TOPIC", help="a topic of sensor_msgs/RegionOfInterest")
+    target.add_argument("--detections-topic", metavar="TOPIC", help="a topic of vision_msgs/Detection2DArray")
+
+    outputs = parser.add_argument_group("outputs")
+    outputs.add_argument("--csv", type=Path, metavar="FILE", help="a row for each frame")
+    outputs.add_argument("--video", type=Path, metavar="FILE", help="the annotated frames, as .webm")
+    outputs.add_argument("--plot", type=Path, metavar="FILE", help="confidence over time, as .png, .svg or .pdf")
+    outputs.add_argument("--bag", type=Path, metavar="DIR", help="a ROS 2 bag of the node's output topics")
+    outputs.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
+
+    add_setting_options(parser, [*SETTINGS, "detection_class", "detection_min_score", "history_megabytes"])
+
+
+def run(options: argparse.Namespace) -> int:
+    use_one_thread()
+    from ocst_ros.cli.track_job import track
+
+    return track(options)
+
+
+def _box(text: str) -> Box:
+    try:
+        box = parse_box(text)
+    except ValueError:
+        box = None
+    if box is None:
+        raise argparse.ArgumentTypeError(f"{text!r} is not four numbers, x,y,width,height, with a positive size")
+    return box
+
+
+def _frame_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a frame number: 0, 1, 2 and so on")
+    return int(text)

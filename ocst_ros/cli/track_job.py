@@ -1,0 +1,173 @@
+"""`ocst track`: a recording is fed to the node's own Follower, and its reports to the outputs."""
+
+import argparse
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from threading import Event
+
+from ocst_ros.box import usable_box
+from ocst_ros.cli.main import FAILED, INTERRUPTED
+from ocst_ros.cli.options import chosen_settings
+from ocst_ros.cli.outputs import Outputs
+from ocst_ros.cli.progress import Progress, prepare_kernels, stop_requests
+from ocst_ros.cli.track_outputs import Tracked, draft_outputs, open_writers, seconds
+from ocst_ros.io.bags.message_types import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
+from ocst_ros.io.recordings import DamagedRecording, Message, Recording, Shot, open_recording
+from ocst_ros.ros.camera import sibling_camera_info
+from ocst_ros.ros.follower import Follower
+from ocst_ros.ros.settings import NodeSettings, parse_box
+
+
+def track(options: argparse.Namespace) -> int:
+    for_tracker, for_node = chosen_settings(options)
+    settings = NodeSettings(**for_node | ({"initial_box": options.box} if options.box else {}))
+    recording = open_recording(options.input, options.topic, options.fps)
+    topics = _target_topics(recording, options, has_box=bool(settings.initial_box))
+    if not any(recording.topics[topic].type == DETECTIONS_TYPE for topic in topics):
+        settings = replace(settings, history_megabytes=0)
+    if options.bag:
+        topics += _camera_info_topics(recording)
+
+    with Outputs([options.input, options.params_file], options.overwrite) as outputs, ExitStack() as signals:
+        drafts = draft_outputs(outputs, options)
+        prepare_kernels()
+        from ocst_ros.tracker import Tracker  # Slow to import, so it waits until the arguments have been checked.
+
+        tracker = Tracker(**for_tracker)
+        stop = signals.enter_context(stop_requests())
+        with Progress("track") as progress, ExitStack() as stack:
+            writers = open_writers(stack, drafts, recording, tracker.settings, settings, options.namespace)
+            job = _Job(recording, Follower(tracker, settings, progress.warn), progress, options.start)
+            for tracked in job.run(topics, stop):
+                for write in writers:
+                    write(tracked)
+            if not job.tracks and not stop.is_set():
+                raise ValueError(job.why_no_track(topics))
+        written = outputs.keep() if job.tracks else []
+
+    if job.tracks:
+        print(job.summary(), *(f"wrote {path}" for path in written), sep="\n")
+    if job.damage or stop.is_set():
+        print(f"ocst track: {job.damage or 'interrupted'}; {job.where_it_stopped()}", file=sys.stderr)
+        return FAILED if job.damage else INTERRUPTED
+    return 0
+
+
+def _target_topics(recording: Recording, options: argparse.Namespace, has_box: bool) -> list[str]:
+    kinds = {
+        "--roi-topic": (ROI_TYPE, options.roi_topic),
+        "--detections-topic": (DETECTIONS_TYPE, options.detections_topic),
+    }
+    topics = [recording.choose_topic((kind,), asked, option) for option, (kind, asked) in kinds.items() if asked]
+    if topics or has_box:
+        return topics
+    for option, (kind, _) in kinds.items():
+        # A recorded `target/bbox` is an earlier run's answer, not a request.
+        offered = [topic for topic in recording.topics_of(kind) if not topic.endswith("target/bbox")]
+        if offered:
+            topics.append(recording.choose_topic((kind,), offered[0] if len(offered) == 1 else None, option))
+    if not topics:
+        raise ValueError(f"no target: give --box X,Y,W,H, as {recording.path} has no ROI or detections topic")
+    return topics
+
+
+def _camera_info_topics(recording: Recording) -> list[str]:
+    sibling = sibling_camera_info(recording.topic or "")
+    return [topic for topic in recording.topics_of(CAMERA_INFO_TYPE) if topic == sibling]
+
+
+class _Job:
+    def __init__(self, recording: Recording, follower: Follower, progress: Progress, start: int) -> None:
+        self._recording, self._follower, self._progress, self._start = recording, follower, progress, start
+        self._box = parse_box(follower.settings.initial_box)
+        if self._box and start:
+            # As initial_box it would be used again if the stamps looped, on a frame that it does not describe.
+            follower.configure({"initial_box": ""})
+            follower.start(self._box)
+        self.damage = ""
+        self.tracks = 0
+        self._camera_info = None
+        self._last: Shot | None = None
+        self._frames = self._tracked = self._losses = self._refused = 0
+        self._confidence_sum = self._seconds = 0.0
+
+    def run(self, topics: list[str], stop: Event) -> Iterator[Tracked]:
+        began, was_lost = time.perf_counter(), True
+        try:
+            for event in self._recording.events(topics):
+                if stop.is_set():
+                    break
+                if isinstance(event, Message):
+                    self._take(event)
+                elif tracked := self._see(event):
+                    report = tracked.report
+                    self._frames += 1
+                    self._tracked += not report.lost
+                    self._losses += report.lost and not was_lost
+                    self._confidence_sum += 0 if report.lost else report.confidence
+                    self.tracks, was_lost = report.track_id, report.lost
+                    yield tracked
+        except DamagedRecording as damage:
+            self.damage = str(damage)
+        self._seconds = time.perf_counter() - began
+
+    def _take(self, event: Message) -> None:
+        if event.type == CAMERA_INFO_TYPE:
+            self._camera_info = event.message
+        elif self._start and (self._last is None or self._last.number < self._start):
+            return  # It describes a frame that was skipped.
+        elif event.type == ROI_TYPE:
+            self._follower.take_roi(event.message)
+        else:
+            self._follower.take_detections(event.message)
+
+    def _see(self, shot: Shot) -> Tracked | None:
+        self._last = shot
+        self._progress.show("frame", shot.number + 1, self._recording.frame_count)
+        if shot.number < self._start:
+            return None
+        box = self._box if shot.number == self._start else None
+        try:
+            frame = shot.frame()
+        except ValueError as error:
+            if box:
+                raise ValueError(f"frame {shot.number}, which the box describes, is unusable: {error}") from None
+            self._refused += 1
+            self._progress.warn(f"frame {shot.number} skipped: {error}")
+            return None
+        if box:
+            usable_box(box, frame.width, frame.height)
+        return Tracked(shot, frame, self._follower.see(frame, shot.stamp), self._camera_info)
+
+    def where_it_stopped(self) -> str:
+        if self._last is None:
+            return "stopped before the first frame"
+        return f"stopped after frame {self._last.number}, stamp {seconds(self._last.stamp)}"
+
+    def why_no_track(self, topics: list[str]) -> str:
+        if self.damage:
+            return f"{self.damage}; {self.where_it_stopped()}, with no target yet"
+        if self._last is None:
+            return f"{self._recording.path} has no frames"
+        if self._last.number < self._start:
+            return f"--start is {self._start}, but the last frame of {self._recording.path} is {self._last.number}"
+        if not self._frames:
+            return f"no frame of {self._recording.path} is usable"
+        sources = " or ".join(topic for topic in topics if self._recording.topics[topic].type != CAMERA_INFO_TYPE)
+        return f"no target: nothing on {sources} started a track; see --detection-class and --detection-min-score"
+
+    def summary(self) -> str:
+        facts = [
+            f"{self._frames} frames in {self._seconds:.1f} s ({self._frames / self._seconds:.0f} a second)",
+            f"tracked in {self._tracked} ({self._tracked / self._frames:.0%})",
+            f"mean confidence {self._confidence_sum / max(self._tracked, 1):.2f}",
+            f"losses {self._losses}",
+        ]
+        if self.tracks > 1:
+            facts.append(f"tracks started {self.tracks}")
+        if self._refused:
+            facts.append(f"unusable frames skipped {self._refused}")
+        return ", ".join(facts)

@@ -1,0 +1,129 @@
+import json
+import os
+import signal
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from recorded import by_the_api, images, scene, write_folder, write_video
+
+from ocst_ros.cli.main import main
+from ocst_ros.io.recordings import Shot
+from ocst_ros.warm_up import warm_up
+
+COUNT = 15
+BOXES = np.array([scene(index)[1] for index in range(COUNT)])
+
+
+def write_labels(path, boxes=BOXES):
+    np.savetxt(path, boxes + np.array([1, 1, 0, 0]), delimiter=",")
+
+
+@pytest.fixture
+def ocst(tmp_path, monkeypatch, capfd):
+    """Runs `ocst evaluate` beside "set", which holds a sequence of images and one in a video."""
+    warm_up()
+    monkeypatch.chdir(tmp_path)
+    write_folder(Path("set/Frames/img"), images(COUNT))
+    Path("set/Video").mkdir()
+    write_video(Path("set/Video/video.avi"), images(COUNT))
+    for name in ("Frames", "Video"):
+        write_labels(f"set/{name}/groundtruth_rect.txt")
+
+    def run(*arguments):
+        capfd.readouterr()
+        status = main(["evaluate", *arguments])
+        out, err = capfd.readouterr()
+        return status, out, [line for line in err.splitlines() if ": frame " not in line]
+
+    return run
+
+
+def trackers():
+    return json.loads(Path("out.json").read_text())["trackers"]
+
+
+def test_the_table_the_json_and_the_plots(ocst):
+    status, out, errors = ocst("set", "--each", "--json", "out.json", "--plots", "plots")
+    assert (status, errors) == (0, [])
+    for name in ("corsvm", "ocst"):
+        track = by_the_api(images(COUNT), scene(0)[1], algorithm=name)
+        overlaps = [0 if seen.lost else seen.box.overlap(scene(index)[1]) for index, seen in enumerate(track)]
+        auc = np.mean([[overlap > step / 20 for step in range(21)] for overlap in overlaps])
+        scores = trackers()[name]
+        assert scores["sequences"]["Frames"]["auc"] == pytest.approx(auc)
+        assert scores["settings"]["algorithm"] == name
+        assert f"| all 2    | {name:7} | {scores['auc']:.3f} |" in out
+    plots = {path.stem: cv2.imread(str(path)) for path in Path("plots").iterdir()}
+    assert set(plots) == {"success", "precision", "error_Frames", "error_Video"}
+    assert all(plot.std() > 0 for plot in plots.values())
+
+
+def test_later_labels_never_reach_the_tracker(ocst):
+    write_labels("set/Frames/groundtruth_rect.txt", np.vstack([BOXES[:1], BOXES[1:] + np.array([150, 0, 0, 0])]))
+    ocst("set/Frames", "--algorithm", "corsvm", "--json", "out.json")
+    assert list(trackers()) == ["corsvm"]
+    assert trackers()["corsvm"]["correct_frames"] == 1
+
+
+def test_it_starts_on_the_first_label_and_scores_the_lost_flag(ocst):
+    write_labels("set/Frames/groundtruth_rect.txt", np.vstack([[np.nan] * 4, BOXES[1:-2], [[np.nan] * 4] * 2]))
+    cv2.imwrite(f"set/Frames/img/{COUNT - 1}.png", np.zeros((210, 320, 3), np.uint8))
+    ocst("set", "--only", "Frames", "--json", "out.json")
+    scores = trackers()["corsvm"]
+    assert [scores[key] for key in ("visible_frames", "absent_frames", "rightly_lost")] == [COUNT - 3, 2, 0.5]
+
+
+def test_an_opencv_tracker_runs_beside_ours(ocst):
+    assert ocst("set/Frames", "--trackers", "corsvm", "MIL", "--json", "out.json")[0] == 0
+    assert trackers()["mil"]["precision"] > 0.5
+
+
+def test_otb_clips_with_numbered_targets_and_the_vot_layout(ocst):
+    Path("set/Frames/groundtruth_rect.txt").rename("set/Frames/groundtruth_rect.2.txt")
+    Path("set/Frames/groundtruth_rect.1.txt").touch()
+    write_labels(write_folder(Path("set/vot"), images(COUNT)) / "groundtruth.txt")
+    ocst("set", "--trackers", "corsvm", "--json", "out.json")
+    assert list(trackers()["corsvm"]["sequences"]) == ["Frames-2", "Video", "vot"]
+
+
+@pytest.mark.parametrize("name", ["Frames", "Video"])
+@pytest.mark.parametrize("labels", [COUNT - 1, COUNT + 1])
+def test_labels_and_frames_of_different_lengths(ocst, name, labels):
+    write_labels(f"set/{name}/groundtruth_rect.txt", np.resize(BOXES, (labels, 4)))
+    status, out, (line,) = ocst("set", "--only", name, "--json", "out.json")
+    assert (status, out) == (1, "") and f"has {COUNT} frames" in line and f"has {labels} labels" in line
+    assert not Path("out.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("missing",), "missing does not exist"),
+        (("set/Frames/img",), "no sequences"),
+        (("set", "--only", "Girl"), "no sequence Girl; it has Frames, Video"),
+        (("set", "--trackers", "magic"), "unknown tracker 'magic'"),
+        (("set", "--trackers", "nano"), "nano"),
+        (("set", "--json", "set/Video/groundtruth_rect.txt", "--overwrite"), "would change the input"),
+        (("set", "--plots", "set/Frames/img"), "would change the input"),
+    ],
+)
+def test_bad_input_gets_one_line(ocst, arguments, cause):
+    status, out, (line,) = ocst(*arguments)
+    assert (status, out) == (1, "") and cause in line
+
+
+def test_ctrl_c_keeps_the_sequences_that_were_finished(ocst, monkeypatch):
+    decode = Shot.array
+
+    def decode_and_interrupt(shot):
+        if isinstance(shot.source, np.ndarray):
+            os.kill(os.getpid(), signal.SIGINT)
+        return decode(shot)
+
+    monkeypatch.setattr(Shot, "array", decode_and_interrupt)
+    status, _, (line,) = ocst("set", "--json", "out.json")
+    assert status == 130 and "after 1 of 2" in line
+    assert list(trackers()["ocst"]["sequences"]) == ["Frames"]
+    assert json.loads(Path("out.json").read_text())["complete"] is False

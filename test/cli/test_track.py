@@ -1,0 +1,253 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from recorded import (
+    CAMERA,
+    Make,
+    box_option,
+    by_the_api,
+    csv_numbers,
+    cut,
+    images,
+    numbers,
+    read_csv,
+    read_video,
+    scene,
+    stamp,
+    write_bag,
+    write_folder,
+    write_video,
+)
+from rosbags.highlevel import AnyReader
+
+from ocst_ros import Box
+from ocst_ros.cli.main import main
+from ocst_ros.io.recordings import Shot
+from ocst_ros.settings import SETTINGS
+from ocst_ros.warm_up import warm_up
+
+COUNT = 12
+BOX = ("--box", box_option())
+EVERY_OUTPUT = ("--csv", "out.csv", "--video", "out.webm", "--plot", "out.png", "--bag", "out #1")
+
+
+@pytest.fixture
+def ocst(tmp_path, monkeypatch, capfd):
+    """Runs `ocst track` in a folder that holds the bag "clip"; gives the status, stdout and the lines of stderr."""
+    warm_up()
+    monkeypatch.chdir(tmp_path)
+    write_bag(Path("clip"), Make().camera(images(COUNT)))
+
+    def run(*arguments):
+        capfd.readouterr()
+        try:
+            status = main(["track", *map(str, arguments)])
+        except SystemExit as usage:
+            status = usage.code
+        out, err = capfd.readouterr()
+        return status, out, [line for line in err.splitlines() if not line.startswith("frame ")]
+
+    return run
+
+
+def assert_tracked(expected, first_row=0):
+    np.testing.assert_allclose(csv_numbers("out.csv")[first_row:], numbers(expected), atol=1e-3)
+
+
+def read_bag(path):
+    """By `rosbags` alone, from the definitions in the bag."""
+    topics = {}
+    # Its reader cannot open a path with a "#".
+    with AnyReader([shutil.copytree(path, Path("copy"), dirs_exist_ok=True)]) as reader:
+        for connection, _, data in reader.messages():
+            topics.setdefault(connection.topic, []).append(reader.deserialize(data, connection.msgtype))
+    return topics
+
+
+def assert_outputs_hold(count):
+    assert len(read_csv(Path("out.csv"))) == len(read_video("out.webm")) == count
+    assert len(read_bag("out #1")["/target/bbox"]) == count
+    assert cv2.imread("out.png").std() > 0
+
+
+def files():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+@pytest.mark.parametrize("kind", ["mcap", "sqlite3", "ros1", "compressed images", "folder", "video"])
+def test_every_kind_of_input_gives_the_boxes_of_the_api(ocst, kind):
+    frames, path, make = images(COUNT), Path("input"), Make(kind == "ros1")
+    if kind == "folder":
+        write_folder(path, frames)
+    elif kind == "video":
+        path = write_video(Path("input.avi"), frames)
+        frames = read_video(path)
+    elif kind == "compressed images":
+        write_bag(path, [(CAMERA, stamp(index), make.png(index, frame)) for index, frame in enumerate(frames)])
+    else:
+        write_bag(path, make.camera(frames), kind)
+    status, out, errors = ocst(path, *BOX, "--csv", "out.csv")
+    assert (status, errors) == (0, [])
+    assert f"{COUNT} frames" in out and "wrote out.csv" in out
+    assert_tracked(by_the_api(frames, scene(0)[1]))
+
+
+def test_the_csv_has_the_documented_columns_and_exact_stamps(ocst):
+    ocst("clip", "--box", "-5,100,40,30", "--csv", "out.csv")
+    header, first, *_ = Path("out.csv").read_text().splitlines()
+    assert header == "frame,stamp,x,y,width,height,confidence,lost"
+    assert first.startswith("0,1700000000.123456789,0.000,100.000,35.000,30.000,") and first.endswith(",0")
+
+
+def test_the_bag_holds_the_nodes_topics_with_no_box_while_lost(ocst):
+    make = Make()
+    lens = np.array([200.0, 0, 160, 0, 200, 105, 0, 0, 1])
+    calibration = (210, 320, "plumb_bob", np.zeros(5), lens, np.eye(3).ravel(), np.zeros(12), 0, 0, make.roi([0] * 4))
+    info = ("/camera/camera_info", stamp(0) - 1, make("sensor_msgs/CameraInfo", make.header(0), *calibration))
+    write_bag(Path("covered"), [info, *make.camera(images(6) + [np.zeros((210, 320, 3), np.uint8)] * 4)])
+    assert ocst("covered", *BOX, *EVERY_OUTPUT, "--namespace", "/drone")[0] == 0
+    topics = {name.removeprefix("/drone/target/"): found for name, found in read_bag("out #1").items()}
+    rows = csv_numbers("out.csv")
+    assert [lost.data for lost in topics["lost"]] == rows[:, 5].tolist() == [False] * 6 + [True] * 4
+    assert [roi.width > 0 for roi in topics["bbox"]] == [True] * 6 + [False] * 4
+    assert [score.data for score in topics["confidence"]] == pytest.approx(rows[:, 4], abs=1e-5)
+    assert topics["polygon"][3].polygon.points[0].x == pytest.approx(rows[3, 0], abs=1e-3)
+    assert topics["detection"][3].header.frame_id == "optical"
+    (ray, *later), (x, _) = topics["bearing"], scene(0)[1].centre
+    assert len(later) == 5 and ray.vector.x / ray.vector.z == pytest.approx((x - 0.5 - 160) / 200)
+
+
+def test_start_gives_the_box_to_a_later_frame(ocst):
+    ocst("clip", "--box", box_option(5), "--start", 5, "--csv", "out.csv")
+    assert read_csv(Path("out.csv"))[0]["frame"] == "5"
+    assert_tracked(by_the_api(images(COUNT)[5:], scene(5)[1]))
+
+
+def test_the_bags_roi_starts_the_track_and_a_recorded_answer_does_not(ocst):
+    make, box = Make(), Box(*map(round, scene(3)[1]))
+    rois = [("/target/bbox", stamp(0) + 1, make.roi((200, 20, 30, 30))), ("/roi", stamp(3) + 1, make.roi(box))]
+    write_bag(Path("with_roi"), make.camera(images(COUNT)) + rois)
+    assert ocst("with_roi", "--csv", "out.csv")[0] == 0
+    assert csv_numbers("out.csv")[:4].tolist() == [[0, 0, 0, 0, 0, 1]] * 4
+    assert_tracked(by_the_api(images(COUNT)[3:], box)[1:], first_row=4)
+    assert "nothing on /roi started a track" in ocst("with_roi", "--start", 6)[2][0]
+
+
+@pytest.mark.parametrize("storage", ["sqlite3", "ros1"])
+def test_a_late_detection_of_the_right_class_starts_on_its_own_frame(ocst, storage):
+    make = Make(storage == "ros1")
+    found = make.detections(2, (Box(200, 20, 30, 30), 1, 0.9), (scene(2)[1], 7, 0.8))
+    write_bag(Path("detected"), [*make.camera(images(COUNT)), ("/yolo", stamp(6) + 1, found)], storage)
+    assert ocst("detected", "--detection-class", 7, "--csv", "out.csv")[0] == 0
+    assert_tracked(by_the_api(images(COUNT)[2:], scene(2)[1])[5:], first_row=7)
+
+
+def test_options_override_the_nodes_parameter_file(ocst):
+    values = f"initial_box: [{box_option()}], algorithm: ocst, outlier_share: 0.2, image_timeout: 2"
+    Path("node.yaml").write_text(f"/**:\n  ros__parameters: {{{values}}}")
+    assert ocst("clip", "--params-file", "node.yaml", "--outlier-share", 0.7, "--csv", "out.csv")[0] == 0
+    assert_tracked(by_the_api(images(COUNT), scene(0)[1], algorithm="ocst", outlier_share=0.7))
+
+
+def test_every_setting_is_an_option(ocst):
+    defaults = [word for name, setting in SETTINGS.items() for word in (f"--{name.replace('_', '-')}", setting.default)]
+    assert ocst("clip", *BOX, *defaults, "--csv", "out.csv")[0] == 0
+    assert_tracked(by_the_api(images(COUNT), scene(0)[1]))
+
+
+def test_a_malformed_frame_is_skipped_and_counted(ocst):
+    folder = write_folder(Path("frames"), images(5))
+    cut(folder / "2.png", 0.5)
+    status, out, (warning,) = ocst(folder, *BOX, "--csv", "out.csv")
+    assert status == 0 and "skipped 1" in out and "2.png" in warning
+    assert [row["frame"] for row in read_csv(Path("out.csv"))] == ["0", "1", "3", "4"]
+    assert "which the box describes" in ocst(folder, *BOX, "--start", 2)[2][0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("missing.mcap", *BOX), "missing.mcap does not exist"),
+        (("empty", *BOX), "empty holds no images"),
+        (("notes.txt", *BOX), "not a video"),
+        (("clip", *BOX, "--topic", "/wrong"), "/wrong; choose with --topic from /camera/image_raw"),
+        (("clip", "--box", "900,10,20,20", *EVERY_OUTPUT), "outside the 320x210 frame"),
+        (("clip", "--box", "900,10,20,20", "--csv", "old.csv", "--overwrite"), "outside the 320x210 frame"),
+        (("clip", "--box", "1,2,3"), "not four numbers"),
+        (("clip",), "no target"),
+        (("clip", "--roi-topic", "/roi"), "no RegionOfInterest messages"),
+        (("clip", *BOX, "--start", 99, *EVERY_OUTPUT), "the last frame of clip is 11"),
+        (("clip", *BOX, "--lost-threshold", 3), "lost_threshold is 3"),
+        (("clip", *BOX, "--params-file", "typo.yaml"), "the nearest is 'algorithm'"),
+        (("clip", *BOX, "--video", "out.mp4"), "must end in .webm"),
+        (("clip", *BOX, "--csv", "old.csv"), "old.csv exists"),
+        (("clip", *BOX, "--csv", "old.csv/new.csv"), "cannot write"),
+        (("clip", *BOX, "--csv", "out.png", "--plot", "out.png"), "two outputs"),
+        (("clip", *BOX, "--bag", "clip", "--overwrite"), "would change the input"),
+        (("clip", *BOX, "--csv", "clip/metadata.yaml", "--overwrite"), "would change the input"),
+        (("clip/clip.mcap", *BOX, "--bag", "clip", "--overwrite"), "would change the input"),
+        (("frames", *BOX, "--plot", "frames/plot.png"), "would change the input"),
+        (("frames", *BOX, "--bag", "clip", "--overwrite"), "not a bag that this command wrote"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_no_file(ocst, arguments, cause):
+    Path("empty").mkdir()
+    Path("notes.txt").write_text("words\n" * 500)
+    Path("old.csv").write_text("precious")
+    Path("typo.yaml").write_text("/**: {ros__parameters: {algoritm: ocst}}")
+    write_folder(Path("frames"), images(1))
+    before = files()
+    status, out, (line,) = ocst(*arguments)
+    assert status != 0 and out == "" and cause in line
+    assert files() == before
+
+
+def test_overwrite_replaces_every_output(ocst):
+    ocst("clip", *BOX, *EVERY_OUTPUT)
+    assert_outputs_hold(COUNT)
+    assert ocst("clip", "--box", box_option(8), "--start", 8, *EVERY_OUTPUT, "--overwrite")[0] == 0
+    assert_outputs_hold(COUNT - 8)
+
+
+def test_a_bag_that_is_cut_off_is_tracked_as_far_as_it_goes(ocst):
+    cut(Path("clip/clip.mcap"), 0.62)
+    status, _, (line,) = ocst("clip", *BOX, *EVERY_OUTPUT)
+    assert status == 1 and "cut off; stopped after frame 6, stamp 1700000000.363456789" in line
+    assert_outputs_hold(7)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_mid_frame_leaves_valid_files(ocst, monkeypatch, number):
+    decode = Shot.frame
+
+    def decode_and_interrupt(shot):
+        if shot.number == 4:
+            os.kill(os.getpid(), number)
+        return decode(shot)
+
+    monkeypatch.setattr(Shot, "frame", decode_and_interrupt)
+    status, _, (line,) = ocst("clip", *BOX, *EVERY_OUTPUT)
+    assert status == 130 and "interrupted; stopped after frame 4" in line
+    assert_outputs_hold(5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], "numpy"),
+        (["track", "--help"], "numpy"),
+        (["evaluate", "--help"], "numpy"),
+        (["track", "clip", *BOX, "--bag", "out"], "rclpy"),
+    ],
+)
+def test_help_imports_nothing_slow_and_tracking_no_ros(ocst, arguments, unwanted):
+    program = f"import sys; sys.modules[{unwanted!r}] = None; from ocst_ros.cli.main import main; sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
