@@ -6,6 +6,7 @@ It is made of the two photographs that scikit-learn ships, by danielbuechele and
 import functools
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -13,6 +14,7 @@ import numpy as np
 from sklearn.datasets import load_sample_image
 
 from ocst_ros.box import Box
+from ocst_ros.io.recordings import Recording, Shot
 
 WIDTH, HEIGHT = 640, 420
 FRAME_COUNT = 180
@@ -26,6 +28,21 @@ class DemoFrame(NamedTuple):
     image: np.ndarray
     box: Box
     visible: float
+
+
+class DemoRecording(Recording):
+    def __init__(self) -> None:
+        super().__init__(Path("demo"))
+        self.frame_count = FRAME_COUNT
+
+    @property
+    def frame_rate(self) -> float:
+        return FRAME_RATE
+
+    def __iter__(self) -> Iterator[Shot]:
+        for number, frame in enumerate(demo_clip()):
+            stamp = round(number * 1e9 / FRAME_RATE)
+            yield Shot(number, stamp, stamp, frame.image)
 
 
 def demo_clip() -> Iterator[DemoFrame]:

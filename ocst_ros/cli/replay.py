@@ -1,0 +1,75 @@
+"""`ocst replay`: publish a recording to a running node."""
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+
+from ocst_ros.cli.needs_ros import require_ros
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", type=Path, metavar="INPUT", help="a bag, a video or a folder of images")
+    pace = parser.add_mutually_exclusive_group()
+    pace.add_argument(
+        "--step", action="store_true", help="wait for the node's answer to each frame, so none is dropped"
+    )
+    pace.add_argument("--rate", type=float, default=1.0, help="speed, as a multiple of the recorded one (default: 1)")
+    add("--namespace", default="", help="the node's namespace")
+    add("--wait", type=float, default=120.0, metavar="SECONDS", help="how long to wait for the node (default: 120)")
+    add("--topic", help="the bag's image topic, if it has several")
+    for name, content in (("roi", "ROI"), ("detections", "detections"), ("camera-info", "camera info")):
+        add(f"--{name}-topic", metavar="TOPIC", help=f"the bag's {content} topic, or 'none' to leave it out")
+    add("--fps", type=float, help="the frame rate of a folder of images (default: 30)")
+
+
+def run(options: argparse.Namespace) -> int:
+    if not 0.001 <= options.rate <= 1000:
+        raise ValueError(f"--rate is {options.rate:g}, but must be from 0.001 to 1000")
+    if not options.wait > 0:
+        raise ValueError(f"--wait is {options.wait:g}, but must be above 0")
+    if not re.fullmatch(r"(/[A-Za-z_]\w*)*/?", "/" + options.namespace.lstrip("/"), re.ASCII):
+        raise ValueError(f"--namespace is {options.namespace!r}, which is not a ROS name")
+    require_ros()
+    from ocst_ros.io.bags.message_types import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
+    from ocst_ros.io.recordings import open_recording
+    from ocst_ros.ros.dds import profile_environment
+    from ocst_ros.ros.player import Player
+
+    chosen = {
+        ROI_TYPE: options.roi_topic,
+        DETECTIONS_TYPE: options.detections_topic,
+        CAMERA_INFO_TYPE: options.camera_info_topic,
+    }
+    cameras = [] if options.topic else _image_topics(options.input)
+    # Among several cameras the node's own is the one; any other problem is reported without waiting for it.
+    recording = None if len(cameras) > 1 else open_recording(options.input, options.topic, options.fps)
+    os.environ.update(profile_environment())
+    with Player(options.namespace.strip("/")) as player:
+        print("waiting for the tracker node", file=sys.stderr)
+        player.connect(options.wait)
+        own_camera = player.image_topic if player.image_topic in cameras else None
+        recording = recording or open_recording(options.input, own_camera, options.fps)
+        print(f"replaying {options.input} on {player.image_topic}", file=sys.stderr)
+        try:
+            if options.step:
+                for _ in player.step(recording, chosen):
+                    pass
+            else:
+                player.play(recording, options.rate, chosen)
+        finally:
+            skipped = f"; {player.skipped} unusable frames skipped" if player.skipped else ""
+            print(f"sent {player.sent} frames, of which the node answered {player.answered}{skipped}")
+    if not player.answered:
+        raise ValueError(f"the node answered no frame of {options.input}")
+    return 0
+
+
+def _image_topics(path: Path) -> list[str]:
+    from ocst_ros.io.bags.message_types import IMAGE_TYPES
+    from ocst_ros.io.bags.reader import Bag, is_bag
+
+    topics = Bag(path).topics.values() if path.exists() and is_bag(path) else ()
+    return [topic.name for topic in topics if topic.type in IMAGE_TYPES]

@@ -1,0 +1,185 @@
+"""`ocst replay` and `replay()` against the real node, over real DDS."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from demo_bag import FIRST_BOX, PERIOD, START, box_of, camera_info, detections, image, roi, write_bag
+from geometry_msgs.msg import PolygonStamped, Vector3Stamped
+from harness import PATIENCE, Answer
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image
+
+from ocst_ros import Tracker
+from ocst_ros.cli.main import main
+from ocst_ros.io.demo_clip import FRAME_COUNT, HEIGHT, WIDTH, demo_frame, true_box
+from ocst_ros.ros.messages import stamp_of
+from ocst_ros.ros.replay import replay
+
+FRAMES = 12
+OCST = [sys.executable, "-m", "ocst_ros.cli.main"]
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    return write_bag(tmp_path_factory.mktemp("replay") / "bag", FRAMES)
+
+
+@pytest.fixture
+def start_replay(probe):
+    processes = []
+
+    def start(*arguments, environment=()):
+        command = [*OCST, "replay", *map(str, arguments), "--namespace", probe.namespace]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        processes.append(subprocess.Popen(command, env=os.environ | dict(environment), **pipes))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+def finish(probe, process, status=0):
+    probe.wait_until(lambda: process.poll() is not None, "the replay's end")
+    output = process.stdout.read()
+    assert process.returncode == status, output
+    assert "Traceback" not in output
+    return output
+
+
+def listen(probe, message_type, topic):
+    received = probe.collect(message_type, topic)
+    probe.set_parameters()  # Its reply shows that the node has heard of the subscription.
+    return received
+
+
+def answers(probe, polygons, count=FRAMES):
+    probe.wait_until(lambda: len(polygons) >= count, "the answers")
+    return [Answer.of(polygon) for polygon in polygons]
+
+
+def test_a_stepped_bag_gives_the_boxes_of_the_python_api(bag):
+    tracker = Tracker()
+    expected = [tracker.init(demo_frame(0).image, true_box(0))]
+    expected += [tracker.update(demo_frame(frame).image) for frame in range(1, FRAMES)]
+    got = list(replay(bag, initial_box=FIRST_BOX))
+    assert [(answer.frame, answer.stamp) for answer in got] == [(n, START + n * PERIOD) for n in range(FRAMES)]
+    assert not any(answer.lost for answer in got)
+    assert np.allclose([box_of(answer.bbox) for answer in got], [seen.box for seen in expected], atol=1)
+    assert [answer.confidence for answer in got] == pytest.approx([seen.confidence for seen in expected], abs=1e-5)
+
+
+def test_the_bags_roi_starts_the_track_on_the_frame_before_it(tmp_path):
+    extra = [(3, "/operator/pick", roi(true_box(3))), (6, "/target/bbox", roi((400, 10, 50, 50)))]
+    got = list(replay(write_bag(tmp_path / "bag", FRAMES, extra)))
+    assert [answer.lost for answer in got] == [True] * 4 + [False] * (FRAMES - 4)
+    assert all(answer.bbox.width == 0 for answer in got[:4])
+    assert all(box_of(answer.bbox).overlap(true_box(answer.frame)) > 0.7 for answer in got[4:])
+
+
+def test_keywords_override_the_parameter_file(bag, tmp_path):
+    file = tmp_path / "tracker.yaml"
+    file.write_text("/**:\n  ros__parameters:\n    initial_box: [1, 1, 20, 20]\n    image_transport: compressed\n")
+    got = list(replay(bag, file, initial_box=FIRST_BOX))
+    assert box_of(got[-1].bbox).overlap(true_box(FRAMES - 1)) > 0.7
+    with pytest.raises(ValueError, match="the nearest is 'algorithm'"):
+        list(replay(bag, algoritm="ocst"))
+
+
+def test_it_waits_for_a_node_that_starts_later_and_loses_no_frame(probe, start_node, start_replay, bag):
+    process = start_replay(bag, "--step")
+    while "waiting for the tracker node" not in (line := process.stdout.readline()):
+        assert line
+    start_node("-r", "image:=front/image", initial_box=FIRST_BOX)
+    assert f"sent {FRAMES} frames, of which the node answered {FRAMES}" in finish(probe, process)
+
+
+def test_it_keeps_the_recorded_pace_and_drives_the_clock(probe, start_node, start_replay, bag):
+    start_node(initial_box=FIRST_BOX, use_sim_time=True)
+    polygons, ticks = listen(probe, PolygonStamped, "target/polygon"), []
+    probe.node.create_subscription(Clock, "/clock", lambda tick: ticks.append(tick.clock), 1000)
+    finish(probe, start_replay(bag, "--rate", 0.1))
+    assert stamp_of(answers(probe, polygons, 1)[0]) == START
+    times = [tick.sec * 10**9 + tick.nanosec for tick in ticks]
+    assert times == sorted(times)
+    assert START <= times[0] < times[-1] <= START + (FRAMES - 1) * PERIOD
+    # Ticks between the frames show that it waited for them.
+    assert any((time - START) % PERIOD for time in times)
+
+
+def test_detections_and_camera_info_are_replayed(probe, start_node, start_replay, vision_environment, tmp_path):
+    extra = [(0, "/camera/camera_info", camera_info(0)), (5, "/yolo/detections", detections(2))]
+    start_node(environment=vision_environment)
+    polygons, bearings = (
+        listen(probe, PolygonStamped, "target/polygon"),
+        listen(probe, Vector3Stamped, "target/bearing"),
+    )
+    finish(probe, start_replay(write_bag(tmp_path / "bag", FRAMES, extra), "--step", environment=vision_environment))
+    assert [answer.lost for answer in answers(probe, polygons)] == [True] * 6 + [False] * (FRAMES - 6)
+    probe.wait_until(lambda: len(bearings) == FRAMES - 6, "the bearings")
+    ray, (x, y) = bearings[-1].vector, true_box(FRAMES - 1).centre
+    assert (ray.x / ray.z, ray.y / ray.z) == pytest.approx(((x - WIDTH / 2) / 500, (y - HEIGHT / 2) / 500), abs=0.02)
+
+
+def test_the_nodes_camera_is_taken_and_a_bad_frame_skipped(probe, start_node, start_replay, tmp_path):
+    frames = [image(0), image(1, encoding="nonsense"), image(2)]
+    bag = write_bag(tmp_path / "bag", frames, [(0, "/rear", image(110))], topic="/front")
+    start_node("-r", "image:=/front", initial_box=FIRST_BOX)
+    output = finish(probe, start_replay(bag, "--step"))
+    assert "frame 1 is skipped: the encoding 'nonsense'" in output
+    assert "sent 2 frames, of which the node answered 2; 1 unusable" in output
+
+
+def test_a_folder_is_replayed_but_never_beside_a_live_camera(probe, start_node, start_replay, tmp_path):
+    for frame in range(3):
+        cv2.imwrite(str(tmp_path / f"{frame}.png"), demo_frame(frame).image)
+    start_node(initial_box=FIRST_BOX)
+    assert "the node answered 3" in finish(probe, start_replay(tmp_path, "--step"))
+    probe.publisher(Image, "image")
+    assert f"already publishes {probe.namespace}/image" in finish(probe, start_replay(tmp_path), status=1)
+
+
+def test_it_ends_when_the_node_does(probe, start_node, start_replay, bag):
+    node = start_node()
+    polygons = listen(probe, PolygonStamped, "target/polygon")
+    process = start_replay(bag, "--rate", 0.02)
+    answers(probe, polygons, 1)
+    node.stop()
+    assert "the node has gone" in finish(probe, process, status=1)
+
+
+def test_with_no_node_it_says_so(probe, start_replay, bag):
+    output = finish(probe, start_replay(bag, "--wait", 0.2), status=1)
+    assert f"no tracker node is ready in the namespace {probe.namespace}" in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["missing"], "missing does not exist"),
+        (["BAG", "--topic", "/rear"], "choose with --topic from /camera/image_raw"),
+        (["BAG", "--rate", "0"], "--rate is 0"),
+        (["BAG", "--wait", "nan"], "--wait is nan"),
+        (["BAG", "--namespace", "my robot"], "not a ROS name"),
+    ],
+)
+def test_bad_input_is_one_line_without_waiting_for_a_node(bag, capsys, arguments, cause):
+    assert main(["replay", *(str(bag) if word == "BAG" else word for word in arguments)]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_the_regression_test_in_the_docs_passes(tmp_path):
+    page = Path(__file__).parents[2] / "docs" / "replay.md"
+    (tmp_path / "test_flight.py").write_text(re.search(r"```python\n(.*?)```", page.read_text(), re.DOTALL)[1])
+    write_bag(tmp_path / "flight", FRAME_COUNT)
+    command = [sys.executable, "-m", "pytest", "-q"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=PATIENCE)
+    assert "1 passed" in result.stdout, result.stdout
