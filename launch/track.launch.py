@@ -1,0 +1,90 @@
+"""The tracker node and, with bag:=PATH, a replay into it."""
+
+from pathlib import Path
+
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.events.process import ProcessExited
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import ExecutableInPackage
+
+from ocst_ros.ros.dds import profile_environment
+
+PACKAGE = "ocst_ros"
+# All are empty unless given, so that none overrides params_file unasked.
+ARGUMENTS = {
+    "image_topic": "The camera's image topic, without /compressed. Empty is /camera/image_raw.",
+    "roi_topic": "RegionOfInterest messages that start the track. Empty is target/init_roi.",
+    "detections_topic": "Detection2DArray messages that start the track. Empty is detections.",
+    "camera_info_topic": "The camera's calibration. Empty is the sibling of image_topic.",
+    "algorithm": "corsvm or ocst. Empty leaves it to params_file, or corsvm.",
+    "initial_box": "The target in the first frame: x,y,width,height. Empty leaves it to params_file.",
+    "image_transport": "raw or compressed. Empty leaves it to params_file, or raw.",
+    "use_sim_time": "true or false. Empty leaves it to params_file, or false.",
+    "namespace": "The namespace of the node and its target/ topics.",
+    "params_file": "A ROS parameter file, such as a copy of config/default.yaml.",
+    "bag": "A bag, video or folder of images to replay into the node. The launch ends with it.",
+    "step": "With bag: true waits for the answer to each frame, so that none is dropped.",
+}
+REMAPPED = {
+    "image_topic": "image",
+    "roi_topic": "target/init_roi",
+    "detections_topic": "detections",
+    "camera_info_topic": "camera_info",
+}
+TEXT_PARAMETERS = ("algorithm", "initial_box", "image_transport")
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()]
+    return LaunchDescription([*declared, OpaqueFunction(function=processes)])
+
+
+def processes(context: LaunchContext) -> list[Action]:
+    given = {name: value for name in ARGUMENTS if (value := context.launch_configurations[name].strip())}
+    given.setdefault("image_topic", "/camera/image_raw")
+    parameters: list = [existing("params_file", given)] if "params_file" in given else []
+    overrides = {name: ParameterValue(given[name], value_type=str) for name in TEXT_PARAMETERS if name in given}
+    if "use_sim_time" in given:
+        overrides["use_sim_time"] = is_true("use_sim_time", given)
+    node = Node(
+        package=PACKAGE,
+        executable="tracker_node",
+        namespace=given.get("namespace"),
+        parameters=[*parameters, overrides] if overrides else parameters,
+        remappings=[(topic, given[name]) for name, topic in REMAPPED.items() if name in given],
+        additional_env=profile_environment(),
+        output="screen",
+        on_exit=end_launch if "bag" in given else None,
+    )
+    if "bag" not in given:
+        return [node]
+    # A launch file that includes this one may have pushed a namespace of its own.
+    outer, inner = context.launch_configurations.get("ros_namespace", ""), given.get("namespace", "")
+    namespace = inner if inner.startswith("/") else f"{outer}/{inner}"
+    command = [ExecutableInPackage("ocst", PACKAGE), "replay", existing("bag", given), f"--namespace={namespace}"]
+    if "step" in given and is_true("step", given):
+        command.append("--step")
+    return [node, ExecuteProcess(cmd=[*command, "--wait=600"], output="screen", on_exit=end_launch)]
+
+
+def existing(name: str, given: dict[str, str]) -> str:
+    """launch_ros would only warn of a missing parameter file, and start the node with its defaults."""
+    path = Path(given[name]).expanduser().absolute()
+    if not (path.exists() if name == "bag" else path.is_file()):
+        raise ValueError(f"{name}: there is no file {path}")
+    return str(path)
+
+
+def is_true(name: str, given: dict[str, str]) -> bool:
+    if given[name].lower() not in ("true", "false", "1", "0"):
+        raise ValueError(f"{name} is {given[name]!r}, but must be true or false")
+    return given[name].lower() in ("true", "1")
+
+
+def end_launch(event: ProcessExited, context: LaunchContext) -> list[Action]:
+    if event.returncode and not context.is_shutdown:
+        # Only an exception gives `ros2 launch` a status other than 0.
+        raise RuntimeError(f"{event.process_name} failed with status {event.returncode}")
+    return [] if context.is_shutdown else [Shutdown(reason=f"{event.process_name} has ended")]

@@ -1,0 +1,124 @@
+"""`ros2 launch` on this package, built by colcon into a workspace of the test's own."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from demo_bag import FIRST_BOX, box_of, image, write_bag
+from harness import PATIENCE
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
+from sensor_msgs.msg import RegionOfInterest
+from std_msgs.msg import Bool, Float32
+
+from ocst_ros.io.demo_clip import FRAME_COUNT, true_box
+
+pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 is not on the PATH")
+
+ROOT = Path(__file__).parents[2]
+FILE_VALUES = {"algorithm": "ocst", "initial_box": "1,2,30,40", "image_transport": "compressed", "use_sim_time": True}
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    subprocess.run([sys.executable, "-m", "colcon", "build", "--paths", ROOT], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def launch(probe, workspace, tmp_path):
+    processes = []
+
+    def start(**arguments):
+        words = [f"{name}:={value}" for name, value in {"namespace": probe.namespace, **arguments}.items()]
+        script = '. install/local_setup.sh && exec ros2 launch ocst_ros track.launch.py "$@"'
+        with (tmp_path / "log").open("w") as log:
+            options = {"cwd": workspace, "stdout": log, "stderr": log, "start_new_session": True}
+            processes.append(subprocess.Popen(["sh", "-c", script, "sh", *words], **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGINT)
+        process.wait(PATIENCE)
+    print((tmp_path / "log").read_text())
+
+
+@pytest.fixture
+def params_file(tmp_path):
+    lines = [f"    {name}: {value}" for name, value in FILE_VALUES.items()]
+    (tmp_path / "tracker.yaml").write_text("\n".join(["/**:", "  ros__parameters:", *lines]))
+    return tmp_path / "tracker.yaml"
+
+
+def inputs(probe, image_topic):
+    """The node's topics, once it listens to `image_topic`."""
+    probe.wait_until(lambda: probe.node.count_subscribers(image_topic), f"a subscriber to {image_topic}")
+    topics = [name for name, _ in probe.node.get_topic_names_and_types()]
+    return [name for name in topics if probe.node.count_subscribers(name)]
+
+
+def parameters(probe):
+    reply = probe.call(GetParameters, "ocst_tracker/get_parameters", names=list(FILE_VALUES))
+    return dict(zip(FILE_VALUES, map(parameter_value_to_python, reply.values), strict=True))
+
+
+def test_a_bag_is_tracked_and_the_three_topics_arrive(probe, launch, tmp_path):
+    boxes, confidences, flags = [], [], []
+    for kind, name, into in (
+        (RegionOfInterest, "bbox", boxes),
+        (Float32, "confidence", confidences),
+        (Bool, "lost", flags),
+    ):
+        probe.node.create_subscription(kind, f"target/{name}", lambda one, into=into: into.append(one), 1000)
+    process = launch(bag=write_bag(tmp_path / "my bag", FRAME_COUNT), initial_box=FIRST_BOX)
+    probe.wait_until(lambda: process.poll() is not None, "the launch to end with the bag")
+    assert process.returncode == 0
+    probe.wait_until(lambda: confidences and boxes[-1].width == 0 and flags[-1].data, "the last word")
+    held = [box_of(box) for box in boxes if box.width]
+    assert held[-1].overlap(true_box(FRAME_COUNT - 1)) > 0.5
+    assert confidences[-1].data > 0.3
+    assert not all(flag.data for flag in flags)
+
+
+def test_stepping_does_not_wait_for_the_recorded_time(launch, tmp_path):
+    bag = write_bag(tmp_path / "bag", 1, [(1_000_000, "/camera/image_raw", image(1))])
+    assert launch(bag=bag, step="True", use_sim_time="true").wait(PATIENCE) == 0
+    assert "the node answered 2" in (tmp_path / "log").read_text()
+
+
+def test_an_argument_that_is_not_given_leaves_the_parameter_file_alone(probe, launch, params_file):
+    launch(params_file=params_file)
+    assert "/camera/camera_info" in inputs(probe, "/camera/image_raw/compressed")
+    assert parameters(probe) == FILE_VALUES
+
+
+def test_arguments_override_the_file_and_name_the_topics(probe, launch, params_file, vision_environment, monkeypatch):
+    for name, value in vision_environment.items():
+        monkeypatch.setenv(name, value)
+    values = {"algorithm": "corsvm", "initial_box": "5,6,70,80", "image_transport": "raw", "use_sim_time": False}
+    topics = {
+        name: f"/launched/{name}" for name in ("image_topic", "roi_topic", "detections_topic", "camera_info_topic")
+    }
+    launch(params_file=params_file, **values, **topics)
+    assert set(topics.values()) <= set(inputs(probe, topics["image_topic"]))
+    assert parameters(probe) == values
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"params_file": "missing.yaml"}, "missing.yaml"),
+        ({"use_sim_time": "maybe"}, "must be true or false"),
+        ({"bag": ROOT / "resource"}, "holds no images"),
+    ],
+)
+def test_bad_arguments_end_the_launch_with_their_cause(launch, tmp_path, arguments, cause):
+    assert launch(**arguments).wait(PATIENCE) != 0
+    assert cause in (tmp_path / "log").read_text()
