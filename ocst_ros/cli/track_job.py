@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from threading import Event
 
 from ocst_ros.box import usable_box
@@ -26,15 +25,13 @@ def track(options: argparse.Namespace) -> int:
     settings = NodeSettings(**for_node | ({"initial_box": options.box} if options.box else {}))
     recording = open_recording(options.input, options.topic, options.fps)
     topics = _target_topics(recording, options, has_box=bool(settings.initial_box))
-    if not any(recording.topics[topic].type == DETECTIONS_TYPE for topic in topics):
-        settings = replace(settings, history_megabytes=0)
     if options.bag:
         topics += _camera_info_topics(recording)
 
     with Outputs([options.input, options.params_file], options.overwrite) as outputs, ExitStack() as signals:
         drafts = draft_outputs(outputs, options)
         prepare_kernels()
-        from ocst_ros.tracker import Tracker  # Slow to import, so it waits until the arguments have been checked.
+        from ocst_ros.tracker import Tracker  # Slow to import, so bad arguments are refused first.
 
         tracker = Tracker(**for_tracker)
         stop = signals.enter_context(stop_requests())
@@ -96,13 +93,14 @@ class _Job:
 
     def run(self, topics: list[str], stop: Event) -> Iterator[Tracked]:
         began, was_lost = time.perf_counter(), True
+        has_detector = any(self._recording.topics[topic].type == DETECTIONS_TYPE for topic in topics)
         try:
             for event in self._recording.events(topics):
                 if stop.is_set():
                     break
                 if isinstance(event, Message):
                     self._take(event)
-                elif tracked := self._see(event):
+                elif tracked := self._see(event, has_detector):
                     report = tracked.report
                     self._frames += 1
                     self._tracked += not report.lost
@@ -124,7 +122,7 @@ class _Job:
         else:
             self._follower.take_detections(event.message)
 
-    def _see(self, shot: Shot) -> Tracked | None:
+    def _see(self, shot: Shot, has_detector: bool) -> Tracked | None:
         self._last = shot
         self._progress.show("frame", shot.number + 1, self._recording.frame_count)
         if shot.number < self._start:
@@ -140,7 +138,7 @@ class _Job:
             return None
         if box:
             usable_box(box, frame.width, frame.height)
-        return Tracked(shot, frame, self._follower.see(frame, shot.stamp), self._camera_info)
+        return Tracked(shot, frame, self._follower.see(frame, shot.stamp, has_detector), self._camera_info)
 
     def where_it_stopped(self) -> str:
         if self._last is None:

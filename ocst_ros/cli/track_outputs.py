@@ -120,5 +120,5 @@ def _bag(path: Path, namespace: str, rectified: bool) -> Iterator[Write]:
                 message = types["geometry_msgs/msg/Vector3Stamped"](header, types["geometry_msgs/msg/Vector3"](*ray))
                 bag.write(f"{prefix}target/bearing", shot.recorded, message)
 
-    with BagWriter(path) as bag:
+    with BagWriter(path, latched=[f"{prefix}target/lost"]) as bag:
         yield write

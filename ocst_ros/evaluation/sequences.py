@@ -13,7 +13,7 @@ from ocst_ros.evaluation.contenders import Contender
 from ocst_ros.evaluation.metrics import Run
 from ocst_ros.io.files import natural_order
 from ocst_ros.io.labels import read_labels
-from ocst_ros.io.recordings import IMAGE_SUFFIXES, ImageFolder, Recording, open_recording
+from ocst_ros.io.recordings import IMAGE_SUFFIXES, Recording, open_recording
 
 _LABEL_FILE = re.compile(r"groundtruth(_rect)?(\.(?P<target>\d+))?\.(txt|csv)", re.IGNORECASE)
 _VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".mpg")
@@ -45,7 +45,7 @@ def label_files(root: Path) -> dict[str, Path]:
 
 
 def load_sequences(root: Path, only: Collection[str] = (), origin: int = 1) -> list[LabelledSequence]:
-    """All of them, or those named, checked as far as can be without decoding a frame."""
+    """All of them, or those named, checked before any tracker spends time on them."""
     files = label_files(root)
     if unknown := [name for name in only if name not in files]:
         raise ValueError(f"{root} has no sequence {', '.join(unknown)}; it has {', '.join(files)}")
@@ -55,8 +55,8 @@ def load_sequences(root: Path, only: Collection[str] = (), origin: int = 1) -> l
             sequence = LabelledSequence(name, _frames_in(file.parent), read_labels(file, origin), file)
             if np.isnan(sequence.labels).all():
                 raise ValueError(f"{file} never shows the target")
-            if isinstance(sequence.recording, ImageFolder):  # A video's header may only estimate its length.
-                sequence.check_length(sequence.recording.frame_count or 0)
+            if sequence.recording.frame_count != len(sequence.labels):  # A video's header may only estimate it.
+                sequence.check_length(sum(1 for _ in sequence.recording))
             sequences.append(sequence)
     return sequences
 

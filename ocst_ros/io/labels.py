@@ -73,7 +73,7 @@ def _box(fields: list[str], names: list[str]) -> list[float]:
     if any(re.search(r"\d\s+-?\d", field) for field in fields):
         raise ValueError("these could be decimal commas or pairs of a polygon; use one separator, and decimal points")
     if len(fields) not in (4, 8):
-        raise ValueError(f"{len(fields)} values, but a box has 4 and a polygon 8")
+        raise ValueError(f"a box has 4 values and a polygon 8, but this has {len(fields)}")
     values = [_number(field) for field in fields]
     if any(map(math.isnan, values)) or set(values) == {-1}:
         return _ABSENT

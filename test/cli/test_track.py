@@ -114,6 +114,9 @@ def test_the_bag_holds_the_nodes_topics_with_no_box_while_lost(ocst):
     write_bag(Path("covered"), [info, *make.camera(images(6) + [np.zeros((210, 320, 3), np.uint8)] * 4)])
     assert ocst("covered", *BOX, *EVERY_OUTPUT, "--namespace", "/drone")[0] == 0
     topics = {name.removeprefix("/drone/target/"): found for name, found in read_bag("out #1").items()}
+    with AnyReader([Path("copy")]) as reader:
+        (offered,) = reader.topics["/drone/target/lost"].connections[0].ext.offered_qos_profiles
+    assert offered.durability.name == "TRANSIENT_LOCAL"
     rows = csv_numbers("out.csv")
     assert [lost.data for lost in topics["lost"]] == rows[:, 5].tolist() == [False] * 6 + [True] * 4
     assert [roi.width > 0 for roi in topics["bbox"]] == [True] * 6 + [False] * 4
@@ -128,6 +131,14 @@ def test_start_gives_the_box_to_a_later_frame(ocst):
     ocst("clip", "--box", box_option(5), "--start", 5, "--csv", "out.csv")
     assert read_csv(Path("out.csv"))[0]["frame"] == "5"
     assert_tracked(by_the_api(images(COUNT)[5:], scene(5)[1]))
+
+
+def test_a_later_frames_box_is_not_used_again_when_the_stamps_loop(ocst):
+    shots = Make().camera(images(COUNT)) * 2
+    write_bag(Path("looped"), [(topic, stamp(index), image) for index, (topic, _, image) in enumerate(shots)])
+    assert "tracks started 2" in ocst("looped", *BOX)[1]
+    status, out, _ = ocst("looped", "--box", box_option(5), "--start", 5)
+    assert status == 0 and "tracks started" not in out
 
 
 def test_the_bags_roi_starts_the_track_and_a_recorded_answer_does_not(ocst):

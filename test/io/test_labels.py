@@ -45,11 +45,11 @@ def test_labels_that_count_from_zero(tmp_path):
     ("text", "cause"),
     [
         ("", "no boxes"),
-        ("1,2,3,4\n1,2,3\n", "line 2.*3 values"),
+        ("1,2,3,4\n1,2,3\n", "line 2.*has 3"),
         ("1,2,3O,4\n", "line 1.*'3O' is not a number"),
         ("1,2,3,4\n1,2,inf,4\n", "line 2.*'inf' is not a number"),
         ("1,2,-3,4\n", "negative"),
-        ("0,1,2,3,4\n", "5 values"),
+        ("0,1,2,3,4\n", "has 5"),
         ("x1,y1,x2,y2\n1,2,3,4\n", "corners"),
         ("1,5 2,5 3,5 4,5\n", "line 1.*decimal commas"),
     ],
