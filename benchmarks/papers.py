@@ -10,6 +10,7 @@ from ocst_ros.warm_up import use_one_thread, warm_up
 use_one_thread()
 
 import argparse
+import os
 from pathlib import Path
 
 import numpy as np
@@ -69,8 +70,11 @@ def sweep(sequences: list[LabelledSequence]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sequences", type=Path)
+    parser.add_argument("sequences", type=Path, nargs="?", default=os.environ.get("OCST_SEQUENCES") or None)
     root = parser.parse_args().sequences
+    if root is None:
+        print("Nothing measured: give a folder of sequences, or set OCST_SEQUENCES.")
+        return
     try:
         present = label_files(root).keys() & {*OCST_FRAMES, *CORSVM_CLIPS}
         if not present:

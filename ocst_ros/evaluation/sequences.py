@@ -36,9 +36,9 @@ def label_files(root: Path) -> dict[str, Path]:
     """By the name of their sequence. `root` is one sequence's folder, or a folder of those."""
     if not root.is_dir():
         raise ValueError(f"{root} is not a folder" if root.exists() else f"{root} does not exist")
-    found = dict(_label_files_in(root))
+    found = dict(_label_files_in(root, root.resolve().name))
     for folder in () if found else natural_order(filter(Path.is_dir, root.iterdir())):
-        found.update(_label_files_in(folder))
+        found.update(_label_files_in(folder, folder.name))
     if not found:
         raise ValueError(f"no sequences in {root}: neither it nor a folder in it has a groundtruth_rect.txt")
     return found
@@ -88,7 +88,7 @@ def run(contender: Contender, sequence: LabelledSequence, on_frame: Callable[[in
     return Run(boxes[first:], labels[first:], np.array(seconds), first)
 
 
-def _label_files_in(folder: Path) -> Iterator[tuple[str, Path]]:
+def _label_files_in(folder: Path, name: str) -> Iterator[tuple[str, Path]]:
     """OTB numbers the files of a clip with two targets, groundtruth_rect.1.txt and so on, and leaves one empty.
 
     Of several files for one target the last wins, which is groundtruth_rect.txt if it is there.
@@ -96,7 +96,7 @@ def _label_files_in(folder: Path) -> Iterator[tuple[str, Path]]:
     for path in natural_order(folder.iterdir()):
         match = _LABEL_FILE.fullmatch(path.name)
         if match and (not match["target"] or path.stat().st_size):
-            yield folder.resolve().name + (f"-{match['target']}" if match["target"] else ""), path
+            yield name + (f"-{match['target']}" if match["target"] else ""), path
 
 
 def _frames_in(folder: Path) -> Recording:

@@ -84,8 +84,9 @@ def test_otb_clips_with_numbered_targets_and_the_vot_layout(ocst):
     Path("set/Frames/groundtruth_rect.txt").rename("set/Frames/groundtruth_rect.2.txt")
     Path("set/Frames/groundtruth_rect.1.txt").touch()
     write_labels(write_folder(Path("set/vot"), images(COUNT)) / "groundtruth.txt")
+    Path("set/linked").symlink_to("vot")
     ocst("set", "--trackers", "corsvm", "--json", "out.json")
-    assert list(trackers()["corsvm"]["sequences"]) == ["Frames-2", "Video", "vot"]
+    assert list(trackers()["corsvm"]["sequences"]) == ["Frames-2", "linked", "Video", "vot"]
 
 
 @pytest.mark.parametrize("name", ["Frames", "Video"])
