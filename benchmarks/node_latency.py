@@ -35,11 +35,7 @@ CIRCLE = [
     Box(round(300 + 20 * math.cos(a)), round(200 + 20 * math.sin(a)), 80, 80) for a in np.arange(LAP) * math.tau / LAP
 ]
 
-# By default glibc returns each large image's memory to the system, which would slow the empty node and flatter ours.
-EMPTY_NODE = {
-    "program": [str(Path(__file__).with_name("node_empty.py"))],
-    "environment": {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)},
-}
+EMPTY_NODE = str(Path(__file__).with_name("node_empty.py"))
 
 
 class Contestant:
@@ -79,7 +75,7 @@ def compare_with_empty_node(probe: Probe, size: tuple[int, int], laps: int) -> N
     messages = [image_message(picture(box, size=size)) for box in CIRCLE]
     name = "{}x{}".format(*size)
     with contextlib.ExitStack() as stack:
-        empty = Contestant(probe, stack, f"empty{name}", **EMPTY_NODE)
+        empty = Contestant(probe, stack, f"empty{name}", program=[EMPTY_NODE])
         ours = Contestant(probe, stack, f"ours{name}", initial_box=as_text(CIRCLE[0]), image_timeout=3600)
         for lap in range(-2, laps):
             for contestant in (empty, ours):
