@@ -12,7 +12,7 @@ ROS_GENERATORS = [
     "rosidl-core-generators",
     "rosidl-default-generators",
 ]
-CMAKE = "cmake>=3.21,<4"
+BUILD_TOOLS = ["catkin_pkg", "cmake>=3.21,<4"]
 JAZZY_GENERATORS = [f"ament-cmake-{part}" for part in ("gmock", "gtest", "pytest", "ros")] + ["python-cmake-module"]
 
 
@@ -56,9 +56,9 @@ setup(
     extras_require={
         "ros": ros_wheels("ros-", ROS_RUNTIME),
         "ros-jazzy": ros_wheels("ros-jazzy-", ROS_RUNTIME),
-        "test": ["pytest"],
-        "test-ros": [CMAKE, *ros_wheels("ros-", [*ROS_GENERATORS, "ament-cmake-ros-core"])],
-        "test-ros-jazzy": [CMAKE, *ros_wheels("ros-jazzy-", ROS_GENERATORS + JAZZY_GENERATORS)],
+        "test": ["colcon-ros", "pytest"],
+        "test-ros": BUILD_TOOLS + ros_wheels("ros-", [*ROS_GENERATORS, "ament-cmake-ros-core"]),
+        "test-ros-jazzy": BUILD_TOOLS + ros_wheels("ros-jazzy-", ROS_GENERATORS + JAZZY_GENERATORS),
         "lint": ["mypy", "ruff", "types-PyYAML"],
     },
     entry_points={"console_scripts": [f"tracker_node = {NAME}.ros.main:main", f"ocst = {NAME}.cli.main:main"]},

@@ -4,6 +4,9 @@ import contextlib
 import importlib.util
 import os
 import platform
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +15,14 @@ from ocst_ros.ros.dds import private_domain
 HAS_ROS_BUILD = (platform.system(), platform.machine()) == ("Linux", "x86_64")
 MAY_SKIP_ROS = not HAS_ROS_BUILD and importlib.util.find_spec("rclpy") is None
 NO_ROS = f"there is no build of ROS 2 for {platform.system()} on {platform.machine()}"
+
+
+@pytest.fixture(scope="session")
+def workspace(tmp_path_factory):
+    """A colcon workspace, outside the checkout, in which this package is built."""
+    folder, package = tmp_path_factory.mktemp("workspace"), Path(__file__).parents[1]
+    subprocess.run([sys.executable, "-m", "colcon", "build", "--paths", package], cwd=folder, check=True)
+    return folder
 
 
 def pytest_configure(config):

@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -19,15 +18,7 @@ from ocst_ros.io.demo_clip import FRAME_COUNT, true_box
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 is not on the PATH")
 
-ROOT = Path(__file__).parents[2]
 FILE_VALUES = {"algorithm": "ocst", "initial_box": "1,2,30,40", "image_transport": "compressed", "use_sim_time": True}
-
-
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("workspace")
-    subprocess.run([sys.executable, "-m", "colcon", "build", "--paths", ROOT], cwd=folder, check=True)
-    return folder
 
 
 @pytest.fixture
@@ -116,7 +107,7 @@ def test_arguments_override_the_file_and_name_the_topics(probe, launch, params_f
     [
         ({"params_file": "missing.yaml"}, "missing.yaml"),
         ({"use_sim_time": "maybe"}, "must be true or false"),
-        ({"bag": ROOT / "resource"}, "holds no images"),
+        ({"bag": Path(__file__).parent}, "holds no images"),
     ],
 )
 def test_bad_arguments_end_the_launch_with_their_cause(launch, tmp_path, arguments, cause):
