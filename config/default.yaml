@@ -41,7 +41,7 @@
     pool_size: 30
 
     # A box with a lower confidence is not learned. (a number from 0 to 1)
-    update_threshold: 0.4
+    update_threshold: 0.3
 
     # Learn from one frame in this many. (a whole number from 1 to 30)
     learn_interval: 3

@@ -33,6 +33,15 @@ class Box(NamedTuple):
     def moved(self, right: float, down: float) -> "Box":
         return Box(self.x + right, self.y + down, self.width, self.height)
 
+    def centred_on(self, centre: tuple[float, float]) -> "Box":
+        return Box.around(*centre, self.width, self.height)
+
+    def confined(self, frame_width: float, frame_height: float) -> "Box":
+        """With its centre in the frame, and neither larger than the frame nor under MIN_SIDE."""
+        x, y = self.centre
+        width, height = max(min(self.width, frame_width), MIN_SIDE), max(min(self.height, frame_height), MIN_SIDE)
+        return Box.around(min(max(x, 0.0), frame_width), min(max(y, 0.0), frame_height), width, height)
+
     def clipped(self, frame_width: float, frame_height: float) -> "Box":
         """The part inside the frame; a side is 0 if there is none."""
         left, top = min(max(self.x, 0.0), frame_width), min(max(self.y, 0.0), frame_height)

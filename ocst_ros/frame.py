@@ -29,6 +29,12 @@ class Frame(NamedTuple):
     planes: tuple[Plane, ...]
     to_bgr: np.ndarray | None = None
 
+    @property
+    def pixel_type(self) -> str:
+        """Frames of one pixel type are taken to use the same range of values."""
+        dtype = self.planes[0].pixels.dtype
+        return "float" if dtype.kind == "f" else "uint8" if dtype.itemsize == 1 else "uint16"
+
 
 def as_frame(image: np.ndarray | Frame) -> Frame:
     """View an OpenCV image (BGR, BGRA or one channel; uint8, uint16 or float) as a Frame."""

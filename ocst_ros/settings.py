@@ -56,6 +56,17 @@ def _setting(default: Value, description: str, limits: tuple[float, float] | Non
     return field(default=default, metadata={"description": description, "limits": limits, **more})
 
 
+_NOT_LEARNED = {
+    "lost_threshold",
+    "search_radius",
+    "update_threshold",
+    "learn_interval",
+    "follow_size",
+    "predict_motion",
+    "redetect",
+}
+
+
 @dataclass(frozen=True)
 class Settings:
     algorithm: str = _setting("corsvm", "The method that finds the target.", choices=("corsvm", "ocst"))
@@ -65,7 +76,7 @@ class Settings:
     )
     outlier_share: float = _setting(0.5, "The share of samples that a one-class SVM leaves outside (nu).", (0.05, 0.95))
     pool_size: int = _setting(30, "How many samples the one-class SVMs keep.", (10, 200))
-    update_threshold: float = _setting(0.4, "A box with a lower confidence is not learned.", (0, 1))
+    update_threshold: float = _setting(0.3, "A box with a lower confidence is not learned.", (0, 1))
     learn_interval: int = _setting(3, "Learn from one frame in this many.", (1, 30))
     higher_radius: float = _setting(
         0.0, "CoRSVM: boxes this near the target also rank higher (r), in frame pixels.", (0, 100)
@@ -92,6 +103,10 @@ class Settings:
     def __post_init__(self) -> None:
         for setting in SETTINGS.values():
             object.__setattr__(self, setting.name, setting.checked(getattr(self, setting.name)))
+
+    def has_same_models(self, other: "Settings") -> bool:
+        """Whether what was learned under `other` is still good."""
+        return all(value == getattr(other, name) for name, value in vars(self).items() if name not in _NOT_LEARNED)
 
     def changed(self, **changes: object) -> "Settings":
         """A copy with `changes`; raises ValueError if a name is unknown or a value out of range."""

@@ -1,27 +1,28 @@
 """Eq. (6) of the OCST paper: two one-class SVMs, on HOG and on 2bitBP. Both algorithms publish it."""
 
 import math
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ocst_ros.box import Box
 from ocst_ros.features.haar import binary_patterns
-from ocst_ros.features.hog import hog_blocks
+from ocst_ros.features.hog import hog_blocks, smoothed
 from ocst_ros.features.region import Grid, Region
 from ocst_ros.features.sampling import Picture
-from ocst_ros.features.windows import cut_windows
-from ocst_ros.learning.one_class import OneClassSvm, unit_length
+from ocst_ros.features.windows import cut_windows, standardise
+from ocst_ros.learning.one_class import OneClassSvm
 from ocst_ros.learning.weights import fusion_weights
 from ocst_ros.settings import Settings
 
 BLOCKS_ON_SHORT_SIDE = 4  # N
 MOST_CELLS = 16
 EXPONENT_SCALE = 10.0  # alpha
-NOISE = 100.0
+NOISE = 200.0
 ERROR_RATE = 0.1
 SMALL = 0.5
-WIDTHS = (0.15, 0.15)
+SMOOTH = 0.25
+SEEDS = 5
 SEED_SHIFT = 0.3
 SEED_SCALE = 1.06
 
@@ -42,53 +43,61 @@ def block_grid(box: Box) -> Grid:
 
 
 def block_maps(region: Region) -> tuple[np.ndarray, np.ndarray]:
-    return hog_blocks(region.histograms, NOISE), binary_patterns(region.cell_means[0])
+    return hog_blocks(smoothed(region.histograms, SMOOTH), NOISE), binary_patterns(region.cell_means[0])
+
+
+class Verdict(NamedTuple):
+    """Eq. (6) for some windows, and what went into it: for each SVM, one row a window."""
+
+    scores: np.ndarray
+    vectors: Vectors
+    distances: list[np.ndarray]
+    decisions: list[np.ndarray]
+
+    def resemblance(self, to_first: bool = False) -> float:
+        """The first window's cosine to the nearest HOG sample in the pool, or to the nearest of its seeds."""
+        return 1 - min(self.distances[0][0, : SEEDS if to_first else None].tolist()) / 2
 
 
 class Confidence:
     def __init__(self, settings: Settings, picture: Picture, box: Box) -> None:
         self.grid = block_grid(box)
-        self._outlier_share = settings.outlier_share
-        seeds = self.describe(picture, self._seed_boxes(box))
+        seeds = self.describe(Region(picture, self.grid, self._seed_boxes(box)))
         pinned = len(seeds[0]) if settings.pin_first_frame else 0
-        self.svms = [OneClassSvm(vectors, settings.pool_size, pinned) for vectors in seeds]
+        self.svms = [OneClassSvm(vectors, settings.pool_size, pinned, settings.outlier_share) for vectors in seeds]
         self._errors = [0.0, 0.0]
         self.weights = fusion_weights(*self._errors, SMALL)
-        self.fit()
 
     def _seed_boxes(self, box: Box) -> list[Box]:
         """One sample alone would make even the next frame an outlier, so the pool starts with near copies."""
-        (x, y), (dx, dy) = box.centre, (SEED_SHIFT * side for side in self.grid.cell_size(box))
-        copies = [
-            (0, 0, 1),
-            (dx, dy, SEED_SCALE),
-            (-dx, -dy, SEED_SCALE),
-            (dx, -dy, 1 / SEED_SCALE),
-            (-dx, dy, 1 / SEED_SCALE),
+        right, down = (SEED_SHIFT * side for side in self.grid.cell_size(box))
+        larger, smaller = box.scaled(SEED_SCALE, SEED_SCALE), box.scaled(1 / SEED_SCALE, 1 / SEED_SCALE)
+        return [
+            box,
+            larger.moved(right, down),
+            larger.moved(-right, -down),
+            smaller.moved(right, -down),
+            smaller.moved(-right, down),
         ]
-        return [Box.around(x + right, y + down, box.width * scale, box.height * scale) for right, down, scale in copies]
 
     def cut(self, maps: tuple[np.ndarray, np.ndarray], places: np.ndarray) -> Vectors:
         rows, columns = self.grid.rows - 1, self.grid.columns - 1  # blocks overlap by one cell
-        hog, bits = (unit_length(cut_windows(features, places, rows, columns)) for features in maps)
+        hog, bits = (standardise(cut_windows(features, places, rows, columns), len(features)) for features in maps)
         return hog, bits
 
-    def describe(self, picture: Picture, boxes: Sequence[Box]) -> Vectors:
-        region = Region(picture, self.grid, boxes)
+    def describe(self, region: Region) -> Vectors:
         return self.cut(block_maps(region), region.own_places)
 
-    def score(self, vectors: Vectors) -> np.ndarray:
-        """Eq. (6) for each window."""
-        hog, bits = (svm.decide(rows) for svm, rows in zip(self.svms, vectors, strict=True))
-        return self.weights[0] * np.exp(EXPONENT_SCALE * hog) + self.weights[1] * np.exp(EXPONENT_SCALE * bits)
+    def judge(self, vectors: Vectors) -> Verdict:
+        """Eq. (6)."""
+        distances = [svm.distances_to(rows) for svm, rows in zip(self.svms, vectors, strict=True)]
+        hog, bits = decisions = [svm.decide(rows) for svm, rows in zip(self.svms, distances, strict=True)]
+        scores = self.weights[0] * np.exp(EXPONENT_SCALE * hog) + self.weights[1] * np.exp(EXPONENT_SCALE * bits)
+        return Verdict(scores, vectors, distances, decisions)
 
-    def add(self, vectors: Vectors) -> None:
-        """Put a window in the pool. An SVM that took it for an outlier has made an error, for Eq. (7) and (8)."""
-        for view, (svm, rows) in enumerate(zip(self.svms, vectors, strict=True)):
-            self._errors[view] += ERROR_RATE * (float(svm.decide(rows)[0] < 0) - self._errors[view])
-            svm.add(rows[0])
-
-    def fit(self) -> None:
+    def learn(self, verdict: Verdict) -> None:
+        """Add the window last judged. An SVM that took it for an outlier has made an error, for Eq. (7) and (8)."""
+        for view, svm in enumerate(self.svms):
+            self._errors[view] += ERROR_RATE * (float(verdict.decisions[view][0] < 0) - self._errors[view])
+            svm.add(verdict.vectors[view][0], verdict.distances[view][0])
         self.weights = fusion_weights(*self._errors, SMALL)
-        for svm, width in zip(self.svms, WIDTHS, strict=True):
-            svm.fit(self._outlier_share, width)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ocst_ros.algorithms.protocol import resized_boxes
 from ocst_ros.box import Box
 from ocst_ros.features.colour import ColourModel
 from ocst_ros.features.haar import HAAR_CHANNELS, haar_like
@@ -36,17 +37,6 @@ SIZE_HAAR = 0.3
 def ranking_grid(box: Box) -> Grid:
     aspect = min(max(box.width / box.height, 1 / 4), 4)
     return Grid(round(math.sqrt(CELLS / aspect)), round(math.sqrt(CELLS * aspect)))
-
-
-def resized_boxes(box: Box, step: float) -> list[Box]:
-    """The box itself, then larger, smaller, wider and taller."""
-    return [
-        box,
-        box.scaled(step, step),
-        box.scaled(1 / step, 1 / step),
-        box.scaled(step, 1 / step),
-        box.scaled(1 / step, step),
-    ]
 
 
 @kernel("f4[:, ::1](UniTuple(i8, 2), UniTuple(f8, 2), UniTuple(i8, 2), UniTuple(f8, 2), f8, f8, f8)")
@@ -107,7 +97,7 @@ class Corsvm:
         self.svms = [RankingSvm(size, capacity, PENALTY) for size in sizes]
         self._size_svms = [RankingSvm(size, SIZE_PAIRS, 1.0) for size in sizes]
         self._errors = [0.0, 0.0]
-        box = region.boxes[0]
+        box = region.box
         samples = self._samples(picture, box, 0)
         for _ in range(FIRST_ROUNDS):
             self._train(region, box, samples, 0)
@@ -137,7 +127,7 @@ class Corsvm:
         hog, haar = region.maps["hog scores"], region.maps["haar scores"] = self._view_scores(region)
         hog_weight, haar_weight = self.weights
         haar_weight *= HAAR_SCALE
-        return hog * (hog_weight / (hog_weight + haar_weight)) + haar * (haar_weight / (hog_weight + haar_weight))
+        return hog[0] * (hog_weight / (hog_weight + haar_weight)) + haar[0] * (haar_weight / (hog_weight + haar_weight))
 
     def _describe(self, picture: Picture, boxes: Sequence[Box]) -> list[np.ndarray]:
         region = Region(picture, self.grid, boxes)

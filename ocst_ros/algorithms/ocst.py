@@ -8,7 +8,7 @@ from ocst_ros.algorithms.confidence import EXPONENT_SCALE, Confidence, block_map
 from ocst_ros.box import Box
 from ocst_ros.features.region import Region
 from ocst_ros.features.sampling import Picture
-from ocst_ros.features.windows import correlate, squared_lengths, window_means
+from ocst_ros.features.windows import correlate, standardised_lengths
 
 SHORTLIST = 9
 SCALE = 0.5
@@ -25,8 +25,8 @@ class Ocst:
         scores = self._lower_bound(maps)
         best = np.argpartition(scores, -min(SHORTLIST, scores.size), axis=None)[-SHORTLIST:]
         places = np.stack(np.unravel_index(best, scores.shape), axis=1)
-        scores.flat[best] = self._confidence.score(self._confidence.cut(maps, places))
-        return np.log(scores) * np.float32(SCALE)
+        scores.flat[best] = self._confidence.judge(self._confidence.cut(maps, places)).scores
+        return np.log(scores[0]) * np.float32(SCALE)
 
     def _lower_bound(self, maps: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         """Eq. (6) with the mean of the kernels replaced by the kernel of the mean distance, which is never more.
@@ -36,13 +36,12 @@ class Ocst:
         rows, columns = self.grid.rows - 1, self.grid.columns - 1
         terms = []
         for features, svm, weight in zip(maps, self._confidence.svms, self._confidence.weights, strict=True):
-            lengths = np.sqrt(window_means(squared_lengths(features), rows, columns) * (rows * columns) + 0.01)
-            cosines = correlate(features, svm.centre, rows, columns) / lengths
+            cosines = correlate(features, svm.centre(), rows, columns) / standardised_lengths(features, rows, columns)
             terms.append(weight * np.exp(EXPONENT_SCALE * (np.exp(2 * svm.kernel_width * (cosines - 1)) - svm.offset)))
         return (terms[0] + terms[1])[:, :-1, :-1].copy()
 
     def score_sizes(self, picture: Picture, boxes: Sequence[Box]) -> np.ndarray:
-        return np.log(self._confidence.score(self._confidence.describe(picture, boxes)))
+        return np.log(self._confidence.judge(self._confidence.describe(Region(picture, self.grid, boxes))).scores)
 
     def learn(self, picture: Picture, region: Region, box: Box, frame: int) -> None:
         """Nothing to do: OCST's model is the confidence's pool."""

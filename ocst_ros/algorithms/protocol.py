@@ -10,11 +10,17 @@ from ocst_ros.features.region import Grid, Region
 from ocst_ros.features.sampling import Picture
 
 
+def resized_boxes(box: Box, step: float) -> list[Box]:
+    """The box itself, then larger, smaller, wider and taller."""
+    less = 1 / step
+    return [box, box.scaled(step, step), box.scaled(less, less), box.scaled(step, less), box.scaled(less, step)]
+
+
 class Algorithm(Protocol):
     grid: Grid
 
     def score_windows(self, region: Region) -> np.ndarray:
-        """[patch, row, column] for every place. The target scores about 1 more than its surroundings."""
+        """[row, column] for every place of the first patch. The target scores about 1 more than its surroundings."""
 
     def score_sizes(self, picture: Picture, boxes: Sequence[Box]) -> np.ndarray:
         """How well each of these boxes, all on the target, fits it."""

@@ -14,6 +14,7 @@ RATE = 0.1
 SURROUNDINGS_RATE = 0.1
 SURROUNDINGS_PRIOR = 3.0
 CENTRE_BIAS = 1.0
+FOCUS = 0.5
 
 
 @kernel("u2[:, :, ::1](f4[:, :, :, ::1], f4, f4)")
@@ -67,6 +68,20 @@ def _histograms(
     return counts
 
 
+@kernel("f8(u2[:, ::1], f4[::1], f4[::1], f8)")
+def _agreement(bins: np.ndarray, target: np.ndarray, table: np.ndarray, focus: float) -> float:
+    counts = np.zeros(len(target), np.float32)
+    for row in range(3, bins.shape[0] - 3):
+        for column in range(3, bins.shape[1] - 3):
+            counts[bins[row, column]] += 1
+    shared, whole = np.float32(0), np.float32(1e-9)
+    for colour in range(len(target)):
+        weight = np.float32(1) + np.float32(focus) * (table[colour] - np.float32(1))
+        shared += weight * np.sqrt(counts[colour] * target[colour])
+        whole += weight * target[colour]
+    return shared / whole / np.sqrt((bins.shape[0] - 6) * (bins.shape[1] - 6))
+
+
 class ColourModel:
     def __init__(self, region: Region, box: Box) -> None:
         self._size = BRIGHTNESS_LEVELS * CHROMA_LEVELS**2
@@ -82,16 +97,22 @@ class ColourModel:
             region.maps["likelihood"] = halved(self.likelihood(region.half_cell_means))
         return region.maps["likelihood"]
 
+    def agreement(self, region: Region) -> float:
+        """The Bhattacharyya coefficient of the target's colours and those of a region with no margin."""
+        return _agreement(
+            _colour_bins(region.half_cell_means, CHROMA_KNEE, BRIGHTNESS_LEVELS)[0], self._shares[0], self._table, FOCUS
+        )
+
     def learn(self, region: Region, box: Box) -> None:
         self._shares += np.float32([[RATE], [SURROUNDINGS_RATE]]) * (self._count(region, box) - self._shares) + 1e-12
         self._tabulate()
 
     def _count(self, region: Region, box: Box) -> np.ndarray:
         bins = _colour_bins(region.half_cell_means, CHROMA_KNEE, BRIGHTNESS_LEVELS)[0]
-        (left, top, width, height), (x, y) = region.areas[0].tolist(), box.centre
-        across, down = bins.shape[1] / width, bins.shape[0] / height
-        half_size = box.width * across / 2, box.height * down / 2
-        return _histograms(bins, (x - left) * across, (y - top) * down, *half_size, CENTRE_BIAS, self._size)
+        cells = region.in_cells(box)  # there are two bins to a cell
+        return _histograms(
+            bins, 2 * cells.centre[0], 2 * cells.centre[1], cells.width, cells.height, CENTRE_BIAS, self._size
+        )
 
     def _tabulate(self) -> None:
         target, surroundings = self._shares

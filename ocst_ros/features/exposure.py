@@ -10,13 +10,9 @@ _THUMBNAIL = 24
 _OUTLIERS = 6  # of the sampled pixels, at each end: dead and hot ones
 
 
-def is_8_bit(frame: Frame) -> bool:
-    return frame.planes[0].pixels.itemsize == 1
-
-
 def measure_levels(frame: Frame, target: Box) -> Levels:
     """Levels that stretch the target and its surroundings to 0..255; 8-bit frames are left as they are."""
-    if is_8_bit(frame):
+    if frame.pixel_type == "uint8":
         return Levels()
     surroundings = Box.around(*target.centre, 4 * target.width, 4 * target.height)
     areas = np.array([target, surroundings])

@@ -65,3 +65,15 @@ def binary_patterns(means: np.ndarray) -> np.ndarray:
         bits[0, block] = 1 if falling + rising > 0.01 else -1
         bits[1, block] = 1 if falling - rising > 0.01 else -1
     return bits.reshape(2, count, rows, columns)
+
+
+@kernel("f8(f4[:, ::1])")
+def contrast(means: np.ndarray) -> float:
+    """The standard deviation of half-cell means inside a border of one cell."""
+    total = squares = 0.0
+    for row in range(2, means.shape[0] - 2):
+        for column in range(2, means.shape[1] - 2):
+            total += means[row, column]
+            squares += np.float64(means[row, column]) ** 2
+    count = (means.shape[0] - 4) * (means.shape[1] - 4)
+    return np.sqrt(max(squares / count - (total / count) ** 2, 0.0))

@@ -145,3 +145,16 @@ def hog_blocks(histograms: np.ndarray, noise: float) -> np.ndarray:
         for block in range(size):
             blocks[channel, block] -= mean[block]
     return blocks.reshape(BLOCK_CHANNELS, count, rows, columns)
+
+
+@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1], f4)")
+def smoothed(histograms: np.ndarray, side: float) -> np.ndarray:
+    """Each cell blended with its eight neighbours, which forgives a target that bends. The border is not valid."""
+    flat, line, one = histograms.ravel(), np.uint64(histograms.shape[3]), np.uint64(1)
+    across, both = flat.copy(), flat.copy()
+    middle = np.float32(1) - side - side
+    for cell in range(one, np.uint64(len(flat)) - one):
+        across[cell] = middle * flat[cell] + side * (flat[cell - one] + flat[cell + one])
+    for cell in range(line, np.uint64(len(flat)) - line):
+        both[cell] = middle * across[cell] + side * (across[cell - line] + across[cell + line])
+    return both.reshape(histograms.shape)

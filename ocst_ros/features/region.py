@@ -11,6 +11,9 @@ from ocst_ros.features.hog import CELL, cell_histograms
 from ocst_ros.features.sampling import BRIGHTNESS_CHROMA_TO_BGR, Levels, Picture
 from ocst_ros.frame import Frame, Plane
 
+Margin = tuple[int, int]
+"""Cells above and below, and cells to each side."""
+
 
 class Grid(NamedTuple):
     """The cells of a window, which is centred in the box and covers these shares of its sides."""
@@ -31,8 +34,8 @@ class Region:
     A place is a window's (row, column); the box itself is at `margin`. Features need a border of one more cell.
     """
 
-    def __init__(self, picture: Picture, grid: Grid, boxes: Sequence[Box], margin: tuple[int, int] = (0, 0)) -> None:
-        self.grid, self.boxes, self.margin = grid, boxes, margin
+    def __init__(self, picture: Picture, grid: Grid, boxes: Sequence[Box], margin: Margin = (0, 0)) -> None:
+        self.grid, self.box, self.margin = grid, boxes[0], margin
         self._frame_size = picture.width, picture.height
         rows, columns = grid.rows + 2 * margin[0] + 2, grid.columns + 2 * margin[1] + 2
         wider, taller = grid.width_share * columns / grid.columns, grid.height_share * rows / grid.rows
@@ -49,17 +52,23 @@ class Region:
     @property
     def own_places(self) -> np.ndarray:
         """(patch, row, column) of each box."""
-        return np.array([(patch, *self.margin) for patch in range(len(self.boxes))])
+        return np.array([(patch, *self.margin) for patch in range(len(self.areas))])
 
-    def box_at(self, patch: int, row: float, column: float) -> Box:
-        x, y, width, height = box = self.boxes[patch]
-        cell_width, cell_height = self.grid.cell_size(box)
-        return Box(x + (column - self.margin[1]) * cell_width, y + (row - self.margin[0]) * cell_height, width, height)
+    def box_at(self, row: float, column: float) -> Box:
+        cell_width, cell_height = self.grid.cell_size(self.box)
+        return self.box.moved((column - self.margin[1]) * cell_width, (row - self.margin[0]) * cell_height)
+
+    def in_cells(self, box: Box) -> Box:
+        """The box in the first patch's maps."""
+        (left, top, _, _), (cell_width, cell_height) = self.areas[0].tolist(), self.grid.cell_size(self.box)
+        return Box(
+            (box.x - left) / cell_width, (box.y - top) / cell_height, box.width / cell_width, box.height / cell_height
+        )
 
     def place_of(self, box: Box) -> tuple[float, float]:
         """The place in the first patch whose window has this box's centre."""
-        cell_width, cell_height = self.grid.cell_size(self.boxes[0])
-        (x, y), (own_x, own_y) = box.centre, self.boxes[0].centre
+        cell_width, cell_height = self.grid.cell_size(self.box)
+        (x, y), (own_x, own_y) = box.centre, self.box.centre
         return self.margin[0] + (y - own_y) / cell_height, self.margin[1] + (x - own_x) / cell_width
 
     def as_picture(self) -> Picture:

@@ -125,6 +125,7 @@ class Picture:
 
     def __init__(self, frame: Frame, levels: Levels) -> None:
         self.width, self.height = frame.width, frame.height
+        self.extent = (frame.width * frame.height) ** 0.5
         self._planes, self._levels = frame.planes, levels
         if frame.to_bgr is not None:
             self._matrix = _mixing_matrix(frame.to_bgr)

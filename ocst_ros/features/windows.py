@@ -4,6 +4,8 @@ import numpy as np
 
 from ocst_ros.kernel import kernel
 
+FLAT = 1e-3
+
 
 @kernel("f4[:, ::1](f4[:, :, :, ::1], i8[:, ::1], i8, i8)")
 def cut_windows(features: np.ndarray, places: np.ndarray, rows: int, columns: int) -> np.ndarray:
@@ -59,34 +61,6 @@ def window_means(cells: np.ndarray, rows: int, columns: int) -> np.ndarray:
     return sums.reshape(count, height, width)[:, : height - rows - 1, : width - columns - 1].copy()
 
 
-@kernel("f8(f8, f8, f8)")
-def vertex(before: float, middle: float, after: float) -> float:
-    """Where, from -1 to 1, the parabola through three evenly spaced scores is highest."""
-    curvature = 2 * middle - before - after
-    if 2 * curvature <= abs(after - before):
-        return np.sign(after - before)
-    return (after - before) / (2 * curvature)
-
-
-@kernel("UniTuple(f8, 3)(f4[:, ::1], f8, f8, f8)")
-def find_peak(scores: np.ndarray, row_cost: float, column_cost: float, reach: float) -> tuple[float, float, float]:
-    """The best place, refined below a cell, and its score.
-
-    A place pays `row_cost` and `column_cost` for each squared cell from the middle; none may pay over `reach`.
-    """
-    height, width = scores.shape
-    best, row, column = -np.inf, height // 2, width // 2
-    for y in range(height):
-        for x in range(width):
-            cost = row_cost * (y - height // 2) ** 2 + column_cost * (x - width // 2) ** 2
-            if cost <= reach and scores[y, x] - cost > best:
-                best, row, column = scores[y, x] - cost, y, x
-    peak = scores[row, column]
-    down = vertex(scores[row - 1, column], peak, scores[row + 1, column]) if 0 < row < height - 1 else 0.0
-    across = vertex(scores[row, column - 1], peak, scores[row, column + 1]) if 0 < column < width - 1 else 0.0
-    return row + min(max(down, -0.5), 0.5), column + min(max(across, -0.5), 0.5), peak
-
-
 @kernel("f4[:, :, ::1](f4[:, :, :, ::1])")
 def squared_lengths(features: np.ndarray) -> np.ndarray:
     """The sum of squares over the channels of each cell."""
@@ -96,3 +70,34 @@ def squared_lengths(features: np.ndarray) -> np.ndarray:
         for cell in range(len(sums)):
             sums[cell] += flat[channel, cell] * flat[channel, cell]
     return sums.reshape(features.shape[1:])
+
+
+@kernel("f4[:, ::1](f4[:, ::1], i8)")
+def standardise(vectors: np.ndarray, channels: int) -> np.ndarray:
+    """In place: take each channel's mean out of each window, and scale the window to unit length.
+
+    Unrelated windows are then at right angles. One with no texture stays near zero, and so resembles nothing.
+    """
+    count, size = vectors.shape
+    planes = vectors.reshape(count * channels, size // channels)
+    for plane in range(len(planes)):
+        total = np.float32(0)
+        for cell in range(planes.shape[1]):
+            total += planes[plane, cell]
+        for cell in range(planes.shape[1]):
+            planes[plane, cell] -= total / np.float32(planes.shape[1])
+    for window in range(count):
+        squared = np.float32(FLAT)
+        for index in range(size):
+            squared += vectors[window, index] * vectors[window, index]
+        for index in range(size):
+            vectors[window, index] *= np.float32(1) / np.sqrt(squared)
+    return vectors
+
+
+def standardised_lengths(features: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """For every window, the length that `standardise` divides by."""
+    means = window_means(features.reshape(-1, *features.shape[2:]), rows, columns)
+    squared_means = squared_lengths(means.reshape(len(features), -1, *means.shape[1:]))
+    variances = window_means(squared_lengths(features), rows, columns) - squared_means
+    return np.sqrt(np.maximum(variances, 0) * (rows * columns) + FLAT)

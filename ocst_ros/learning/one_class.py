@@ -1,30 +1,22 @@
 """The RBF one-class SVM of the OCST paper, Eq. (1) to (3), on a pool of unit-length samples."""
 
 import numpy as np
-from sklearn import config_context
-from sklearn.svm import OneClassSVM
 
 from ocst_ros.kernel import kernel
 
-
-@kernel("f4[:, ::1](f4[:, ::1])")
-def unit_length(vectors: np.ndarray) -> np.ndarray:
-    """Scale each row in place. One with no texture stays near zero, and so resembles nothing."""
-    for vector in vectors:
-        squared = np.float32(0.01)
-        for index in range(len(vector)):
-            squared += vector[index] * vector[index]
-        for index in range(len(vector)):
-            vector[index] *= np.float32(1) / np.sqrt(squared)
-    return vectors
+DEPTH = 0.18
+YOUNG = 0.12
+WIDEST = 1.0
+UNRELATED = 0.1
+_TOLERANCE = 1e-4
 
 
 @kernel("f8[:, ::1](f4[:, ::1], f4[:, ::1])")
 def squared_distances(vectors: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """|x - s|^2 = 2 - 2 x.s for unit-length rows."""
     distances = np.empty((len(vectors), len(samples)))
-    for row in range(len(vectors)):
-        for column in range(len(samples)):
+    for column in range(len(samples)):
+        for row in range(len(vectors)):
             product = np.float32(0)
             for index in range(vectors.shape[1]):
                 product += vectors[row, index] * samples[column, index]
@@ -32,46 +24,132 @@ def squared_distances(vectors: np.ndarray, samples: np.ndarray) -> np.ndarray:
     return distances
 
 
+@kernel("f8(f8, f8, f8, f8)")
+def choose_kernel_width(spread: float, depth: float, widest: float, unrelated: float) -> float:
+    """The least gamma at which an unrelated window lies `depth` outside a pool of this mean squared distance."""
+    best, deepest = 0.05, -np.inf
+    for width in np.linspace(0.05, widest, 96):
+        gap = np.exp(-width * spread) - np.exp(-width * (2 - 2 * unrelated))
+        if gap > deepest:
+            best, deepest = width, gap
+        if gap >= depth:
+            break
+    return best
+
+
+@kernel("f8(f8[:, ::1], f8, f8[::1])")
+def solve_dual(gram: np.ndarray, bound: float, duals: np.ndarray) -> float:
+    """Minimise duals' * gram * duals, the dual of Eq. (1) and (2), in place; return rho.
+
+    `duals` must start, and stays, between 0 and `bound` with a sum of 1. Each step moves weight from the sample that
+    lies deepest inside to the one that lies farthest outside.
+    """
+    size = len(duals)
+    depth = np.zeros(size)
+    for row in range(size):
+        for column in range(size):
+            depth[row] += gram[row, column] * duals[column]
+    outer = inner = 0
+    for _ in range(100 * size):
+        outer = inner = -1
+        for sample in range(size):
+            if duals[sample] < bound - 1e-12 and (outer < 0 or depth[sample] < depth[outer]):
+                outer = sample
+            if duals[sample] > 1e-12 and (inner < 0 or depth[sample] > depth[inner]):
+                inner = sample
+        if depth[inner] - depth[outer] < _TOLERANCE:
+            break
+        curvature = max(gram[outer, outer] + gram[inner, inner] - 2 * gram[outer, inner], 1e-12)
+        step = min((depth[inner] - depth[outer]) / curvature, bound - duals[outer], duals[inner])
+        duals[outer] += step
+        duals[inner] -= step
+        for sample in range(size):
+            depth[sample] += step * (gram[outer, sample] - gram[inner, sample])
+    return (depth[inner] + depth[outer]) / 2
+
+
+@kernel("UniTuple(f8, 2)(f8[:, ::1], f8[::1], f8, f8, f8, f8)")
+def _fit(
+    distances: np.ndarray, duals: np.ndarray, outlier_share: float, depth: float, widest: float, unrelated: float
+) -> tuple[float, float]:
+    size = len(duals)
+    total = 0.0
+    for row in range(size):
+        for column in range(row):
+            total += distances[row, column]
+    width = choose_kernel_width(total / max(size * (size - 1) / 2, 1), depth, widest, unrelated)
+    gram = np.ones((size, size))
+    for row in range(size):
+        for column in range(row):
+            gram[row, column] = gram[column, row] = np.exp(-width * distances[row, column])
+    return width, solve_dual(gram, 1 / (outlier_share * size), duals)
+
+
+@kernel("f8[::1](f8[:, ::1], f8[::1], f8, f8)")
+def _decide(distances: np.ndarray, duals: np.ndarray, width: float, offset: float) -> np.ndarray:
+    values = np.full(len(distances), -offset)
+    for row in range(len(distances)):
+        for sample in range(len(duals)):
+            if duals[sample] > 0:
+                values[row] += duals[sample] * np.exp(-width * distances[row, sample])
+    return values
+
+
+@kernel("f4[::1](f4[:, ::1], f8[::1])")
+def _weighted_sum(samples: np.ndarray, duals: np.ndarray) -> np.ndarray:
+    total = np.zeros(samples.shape[1], np.float32)
+    for sample in range(len(duals)):
+        if duals[sample] > 0:
+            for index in range(len(total)):
+                total[index] += np.float32(duals[sample]) * samples[sample, index]
+    return total
+
+
 class OneClassSvm:
     """A first-in, first-out pool, of which the first `pinned` samples never leave, and the SVM fitted to it."""
 
-    def __init__(self, seeds: np.ndarray, capacity: int, pinned: int) -> None:
-        self._samples = np.zeros((capacity, seeds.shape[1]), np.float32)
+    def __init__(self, seeds: np.ndarray, capacity: int, pinned: int, outlier_share: float) -> None:
+        self._pool = np.zeros((capacity, seeds.shape[1]), np.float32)
         self._distances = np.zeros((capacity, capacity))
-        self._pinned, self._added = pinned, 0
-        self.kernel_width = self.offset = 0.0  # the RBF's gamma, and rho
-        self.duals, self.support = np.zeros(0), seeds[:0]
-        self.centre = seeds[0]  # the support vectors' weighted mean
-        for seed in seeds:
-            self.add(seed)
+        self._pinned, self._added, self._outlier_share = pinned, len(seeds), outlier_share
+        self._pool[: len(seeds)] = seeds
+        self._distances[: len(seeds), : len(seeds)] = squared_distances(seeds, seeds)
+        self.duals = np.full(len(seeds), 1 / len(seeds))
+        self._refit()
 
     @property
     def samples(self) -> np.ndarray:
-        return self._samples[: self._added]
+        return self._pool[: self._added]
 
-    @property
-    def distances(self) -> np.ndarray:
-        return self._distances[: self._added, : self._added]
+    def centre(self) -> np.ndarray:
+        """The support vectors' weighted mean."""
+        return _weighted_sum(self.samples, self.duals)
 
-    def add(self, sample: np.ndarray) -> None:
-        slot, capacity = self._added, len(self._samples)
+    def distances_to(self, vectors: np.ndarray) -> np.ndarray:
+        return squared_distances(vectors, self.samples)
+
+    def decide(self, distances: np.ndarray) -> np.ndarray:
+        """Eq. (3), for each row of `distances_to`: positive for an inlier."""
+        return _decide(distances, self.duals, self.kernel_width, self.offset)
+
+    def add(self, sample: np.ndarray, distances: np.ndarray) -> None:
+        """Put a sample, with its `distances_to`, in the pool. The fit starts from the last solution."""
+        slot, capacity = self._added, len(self._pool)
         if slot >= capacity:
             slot = self._pinned + (slot - capacity) % (capacity - self._pinned)
-        self._samples[slot] = sample
+        else:
+            self.duals = np.full(slot + 1, 1 / (slot + 1))  # the bound shrinks as the pool grows
+        self._pool[slot] = sample
         self._added += 1
-        distances = squared_distances(sample[None], self.samples)[0]
         self._distances[slot, : len(distances)] = self._distances[: len(distances), slot] = distances
+        self._refit()
 
-    def fit(self, outlier_share: float, kernel_width: float) -> None:
-        """Eq. (1) and (2). libsvm's dual weights sum to nu * m; the paper's, and ours, to 1."""
-        gram = np.exp(-kernel_width * self.distances)
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            solved = OneClassSVM(kernel="precomputed", nu=outlier_share).fit(gram)
-        total = outlier_share * len(gram)
-        self.duals, self.support = solved.dual_coef_[0] / total, self._samples[solved.support_]
-        self.centre = np.einsum("s,sd->d", self.duals.astype(np.float32), self.support)
-        self.kernel_width, self.offset = kernel_width, float(solved.offset_[0]) / total
-
-    def decide(self, vectors: np.ndarray) -> np.ndarray:
-        """Eq. (3): f(x) for each row; positive for an inlier."""
-        return np.exp(-self.kernel_width * squared_distances(vectors, self.support)) @ self.duals - self.offset
+    def _refit(self) -> None:
+        self.kernel_width, self.offset = _fit(
+            self._distances,
+            self.duals,
+            self._outlier_share,
+            YOUNG + (DEPTH - YOUNG) * len(self.duals) / len(self._pool),
+            WIDEST,
+            UNRELATED,
+        )
