@@ -48,6 +48,7 @@ class Player:
     def __init__(self, namespace: str = "", check: Callable[[], None] = lambda: None) -> None:
         self.sent = self.answered = self.skipped = 0
         self.image_topic = ""
+        self._tracker_name = ""
         self._inputs: dict[str, str] = {}
         self._check = check
         self._context = rclpy.Context()

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import recorded
 from demo_bag import FIRST_BOX, PERIOD, START, box_of, camera_info, detections, image, roi, write_bag
 from geometry_msgs.msg import PolygonStamped, Vector3Stamped
 from harness import PATIENCE, Answer
@@ -144,6 +145,15 @@ def test_a_folder_is_replayed_but_never_beside_a_live_camera(probe, start_node, 
     assert "the node answered 3" in finish(probe, start_replay(tmp_path, "--step"))
     probe.publisher(Image, "image")
     assert f"already publishes {probe.namespace}/image" in finish(probe, start_replay(tmp_path), status=1)
+
+
+def test_a_cut_off_bag_is_replayed_as_far_as_it_goes(probe, start_node, start_replay, tmp_path):
+    (file,) = write_bag(tmp_path / "bag", FRAMES).glob("*.mcap")
+    recorded.cut(file, 0.5)
+    start_node(initial_box=FIRST_BOX)
+    output = finish(probe, start_replay(file, "--step"), status=1)
+    assert "sent 5 frames, of which the node answered 5" in output
+    assert "cannot be read to its end" in output
 
 
 def test_it_ends_when_the_node_does(probe, start_node, start_replay, bag):
