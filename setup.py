@@ -45,7 +45,7 @@ setup(
     install_requires=[
         "lz4>=3.1",
         "matplotlib>=3.5",
-        "numba>=0.55",
+        "numba>=0.55,!=0.58.0",  # 0.58.0 claims to run on NumPy 1.21, and does not
         "numpy>=1.21",
         "opencv-contrib-python-headless>=4.5",
         "PyYAML>=5.4",

@@ -149,10 +149,10 @@ def test_a_folder_is_replayed_but_never_beside_a_live_camera(probe, start_node, 
 
 def test_a_cut_off_bag_is_replayed_as_far_as_it_goes(probe, start_node, start_replay, tmp_path):
     (file,) = write_bag(tmp_path / "bag", FRAMES).glob("*.mcap")
-    recorded.cut(file, 0.5)
+    recorded.cut(file, 0.55)
     start_node(initial_box=FIRST_BOX)
     output = finish(probe, start_replay(file, "--step"), status=1)
-    assert "sent 5 frames, of which the node answered 5" in output
+    assert f"sent {FRAMES // 2} frames, of which the node answered {FRAMES // 2}" in output
     assert "cannot be read to its end" in output
 
 
