@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
 from ocst_ros.cli.needs_ros import require_ros
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pace.add_argument("--rate", type=float, default=1.0, help="speed, as a multiple of the recorded one (default: 1)")
     add("--namespace", default="", help="the node's namespace")
     add("--wait", type=float, default=120.0, metavar="SECONDS", help="how long to wait for the node (default: 120)")
+    add("--delay", type=float, default=0.0, metavar="SECONDS", help="time for other subscribers to find the node")
     add("--topic", help="the bag's image topic, if it has several")
     for name, content in (("roi", "ROI"), ("detections", "detections"), ("camera-info", "camera info")):
         add(f"--{name}-topic", metavar="TOPIC", help=f"the bag's {content} topic, or 'none' to leave it out")
@@ -30,6 +32,8 @@ def run(options: argparse.Namespace) -> int:
         raise ValueError(f"--rate is {options.rate:g}, but must be from 0.001 to 1000")
     if not options.wait > 0:
         raise ValueError(f"--wait is {options.wait:g}, but must be above 0")
+    if not 0 <= options.delay <= 3600:
+        raise ValueError(f"--delay is {options.delay:g}, but must be from 0 to 3600")
     if not re.fullmatch(r"(/[A-Za-z_]\w*)*/?", "/" + options.namespace.lstrip("/"), re.ASCII):
         raise ValueError(f"--namespace is {options.namespace!r}, which is not a ROS name")
     require_ros()
@@ -52,6 +56,7 @@ def run(options: argparse.Namespace) -> int:
         player.connect(options.wait)
         own_camera = player.image_topic if player.image_topic in cameras else None
         recording = recording or open_recording(options.input, own_camera, options.fps)
+        time.sleep(options.delay)
         print(f"replaying {options.input} on {player.image_topic}", file=sys.stderr)
         try:
             if options.step:

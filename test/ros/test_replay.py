@@ -176,6 +176,7 @@ def test_with_no_node_it_says_so(probe, start_replay, bag):
         (["missing"], "missing does not exist"),
         (["BAG", "--topic", "/rear"], "choose with --topic from /camera/image_raw"),
         (["BAG", "--rate", "0"], "--rate is 0"),
+        (["BAG", "--delay", "-1"], "--delay is -1"),
         (["BAG", "--wait", "nan"], "--wait is nan"),
         (["BAG", "--namespace", "my robot"], "not a ROS name"),
     ],
