@@ -103,6 +103,11 @@ class Settings:
     def __post_init__(self) -> None:
         for setting in SETTINGS.values():
             object.__setattr__(self, setting.name, setting.checked(getattr(self, setting.name)))
+        if 0 < self.lower_radius_max <= self.lower_radius_min:
+            raise ValueError(
+                f"lower_radius_max is {self.lower_radius_max:g}, but must be 0 or above "
+                f"lower_radius_min, which is {self.lower_radius_min:g}"
+            )
 
     def has_same_models(self, other: "Settings") -> bool:
         """Whether what was learned under `other` is still good."""

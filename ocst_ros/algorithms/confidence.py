@@ -18,12 +18,11 @@ from ocst_ros.settings import Settings
 BLOCKS_ON_SHORT_SIDE = 4  # N
 MOST_CELLS = 16
 EXPONENT_SCALE = 10.0  # alpha
-NOISE = 200.0
+NOISE = 160.0
 ERROR_RATE = 0.1
 SMALL = 0.5
-SMOOTH = 0.25
 SEEDS = 5
-SEED_SHIFT = 0.3
+SEED_SHIFT = 0.5
 SEED_SCALE = 1.06
 
 Vectors = tuple[np.ndarray, np.ndarray]
@@ -43,7 +42,7 @@ def block_grid(box: Box) -> Grid:
 
 
 def block_maps(region: Region) -> tuple[np.ndarray, np.ndarray]:
-    return hog_blocks(smoothed(region.histograms, SMOOTH), NOISE), binary_patterns(region.cell_means[0])
+    return hog_blocks(smoothed(region.histograms), NOISE), binary_patterns(region.cell_means[0])
 
 
 class Verdict(NamedTuple):

@@ -18,20 +18,19 @@ from ocst_ros.learning.ranking import RankingSvm
 from ocst_ros.learning.weights import fusion_weights
 from ocst_ros.settings import Settings
 
-CELLS = 64
-NOISE = 100.0
+CELLS = 56
+NOISE = 160.0
 PAIRS = 100
-PENALTY = 0.01
+PENALTY = 0.02
 NEW_PAIRS = 3
 MOST_OVERLAP = 0.6
 SIZE_PAIRS = 60
+SIZE_PENALTY = 1.0
 SIZE_STEP = 1.18
 SIZE_MARGINS = np.full(4, 0.25, np.float32)
 FIRST_ROUNDS = 5
 ERROR_RATE = 0.1
 SMALL = 0.02
-HAAR_SCALE = 0.45
-SIZE_HAAR = 0.3
 
 
 def ranking_grid(box: Box) -> Grid:
@@ -89,62 +88,54 @@ def mistakes(scores: np.ndarray, margins: np.ndarray, target_score: float, count
 
 
 class Corsvm:
+    """Lists of two hold the HOG view first and the Haar-like view second."""
+
     def __init__(self, settings: Settings, colour: ColourModel | None, picture: Picture, region: Region) -> None:
         self.grid = region.grid
         self._settings, self._colour = settings, colour
         sizes = [channels * self.grid.rows * self.grid.columns for channels in (RANKING_CHANNELS, HAAR_CHANNELS)]
         capacity = PAIRS + 4 * NEW_PAIRS * settings.recent_frames
         self.svms = [RankingSvm(size, capacity, PENALTY) for size in sizes]
-        self._size_svms = [RankingSvm(size, SIZE_PAIRS, 1.0) for size in sizes]
+        self._size_svm = RankingSvm(sizes[0], SIZE_PAIRS, SIZE_PENALTY)
         self._errors = [0.0, 0.0]
-        box = region.box
-        samples = self._samples(picture, box, 0)
+        samples = self._samples(picture, region.box, 0)
         for _ in range(FIRST_ROUNDS):
-            self._train(region, box, samples, 0)
-        self._errors = [0.0, 0.0]
+            self._train(region, self._view_scores(region), region.box, samples, 0)
+        self._errors = [0.0, 0.0]  # those were the errors of SVMs that had not been trained yet
 
     @property
     def weights(self) -> tuple[float, float]:
         """Eq. (9)."""
         return fusion_weights(self._errors[0], self._errors[1], SMALL)
 
-    def maps(self, region: Region) -> tuple[np.ndarray, np.ndarray]:
-        if "hog" not in region.maps:
+    def maps(self, region: Region) -> list[np.ndarray]:
+        if "features" not in region.maps:
             means = region.cell_means
             likelihood = self._colour.cell_likelihood(region) if self._colour else np.zeros_like(means[0])
-            region.maps.update(hog=ranking_hog(region.histograms, NOISE), haar=haar_like(means, likelihood))
-        return region.maps["hog"], region.maps["haar"]
+            region.maps["features"] = [ranking_hog(region.histograms, NOISE), haar_like(means, likelihood)]
+        return region.maps["features"]
 
     def _view_scores(self, region: Region) -> list[np.ndarray]:
         """Eq. (7) of each view, for every window."""
-        return [
-            correlate(features, svm.weights, *self.grid[:2])
-            for features, svm in zip(self.maps(region), self.svms, strict=True)
-        ]
+        views = zip(self.maps(region), self.svms, strict=True)
+        return [correlate(features, svm.weights, *self.grid[:2])[0] for features, svm in views]
 
     def score_windows(self, region: Region) -> np.ndarray:
         """Eq. (10)."""
-        hog, haar = region.maps["hog scores"], region.maps["haar scores"] = self._view_scores(region)
+        hog, haar = region.maps["scores"] = self._view_scores(region)
         hog_weight, haar_weight = self.weights
-        haar_weight *= HAAR_SCALE
-        return hog[0] * (hog_weight / (hog_weight + haar_weight)) + haar[0] * (haar_weight / (hog_weight + haar_weight))
-
-    def _describe(self, picture: Picture, boxes: Sequence[Box]) -> list[np.ndarray]:
-        region = Region(picture, self.grid, boxes)
-        places = region.own_places
-        return [cut_windows(features, places, *self.grid[:2]) for features in self.maps(region)]
+        return hog * hog_weight + haar * haar_weight
 
     def score_sizes(self, picture: Picture, boxes: Sequence[Box]) -> np.ndarray:
-        hog, haar = (
-            rows @ svm.weights for rows, svm in zip(self._describe(picture, boxes), self._size_svms, strict=True)
-        )
-        return hog * (1 - SIZE_HAAR) + haar * SIZE_HAAR
+        region = Region(picture, self.grid, boxes)
+        hog = ranking_hog(region.histograms, NOISE)
+        return cut_windows(hog, region.own_places, *self.grid[:2]) @ self._size_svm.weights
 
     def learn(self, picture: Picture, region: Region, box: Box, frame: int) -> None:
         if self._settings.recent_frames:
             for svm in self.svms:
                 svm.forget_before(frame + 1 - self._settings.recent_frames)
-        self._train(region, box, self._samples(picture, box, frame), frame)
+        self._train(region, region.maps["scores"], box, self._samples(picture, box, frame), frame)
 
     def _samples(self, picture: Picture, box: Box, frame: int) -> list[np.ndarray]:
         """In each view: the target, four boxes of the wrong size, and the rest of the higher-ranked set X^h."""
@@ -152,36 +143,26 @@ class Corsvm:
         if radius := self._settings.higher_radius:
             turn = 2.4 * frame  # the golden angle, which spreads the frames' samples evenly
             boxes.append(box.moved(radius * math.cos(turn), radius * math.sin(turn)))
-        return self._describe(picture, boxes)
+        region = Region(picture, self.grid, boxes)
+        return [cut_windows(features, region.own_places, *self.grid[:2]) for features in self.maps(region)]
 
-    def _train(self, region: Region, box: Box, samples: list[np.ndarray], frame: int) -> None:
-        """Co-training: each view's mistakes become pairs for both."""
-        scores = (
-            [region.maps["hog scores"], region.maps["haar scores"]]
-            if "hog scores" in region.maps
-            else self._view_scores(region)
-        )
+    def _margins(self, region: Region, box: Box, shape: tuple[int, ...]) -> np.ndarray:
         nearest, farthest = self._settings.lower_radius_min, self._settings.lower_radius_max or math.inf
-        margins = lower_ranked(
-            scores[0].shape[1:],
-            region.place_of(box),
-            self.grid[:2],
-            self.grid.cell_size(box),
-            nearest,
-            farthest,
-            1.0 if nearest else MOST_OVERLAP,
-        )
-        worst = []
+        geometry = shape, region.place_of(box), self.grid[:2], self.grid.cell_size(box)
+        return lower_ranked(*geometry, nearest, farthest, 1.0 if nearest else MOST_OVERLAP)
+
+    def _train(self, region: Region, scores: list[np.ndarray], box: Box, samples: list[np.ndarray], frame: int) -> None:
+        """Co-training: each view's mistakes become pairs for both."""
+        margins, worst = self._margins(region, box, scores[0].shape), []
         for view, svm in enumerate(self.svms):
-            places, error = mistakes(scores[view][0], margins, samples[view][0] @ svm.weights, NEW_PAIRS)
+            places, error = mistakes(scores[view], margins, samples[view][0] @ svm.weights, NEW_PAIRS)
             self._errors[view] += ERROR_RATE * (error - self._errors[view])
             worst.append(places)
         places = np.concatenate(worst)
-        needed = margins[places[:, 1], places[:, 2]]
-        for features, svm, size_svm, rows in zip(self.maps(region), self.svms, self._size_svms, samples, strict=True):
+        for features, svm, rows in zip(self.maps(region), self.svms, samples, strict=True):
             lowers = cut_windows(features, places, *self.grid[:2])
             for higher in (rows[0], *rows[5:]):
-                svm.add(higher, lowers, needed, frame)
+                svm.add(higher, lowers, margins[places[:, 1], places[:, 2]], frame)
             svm.ascend()
-            size_svm.add(rows[0], rows[1:5], SIZE_MARGINS, frame)
-            size_svm.ascend()
+        self._size_svm.add(samples[0][0], samples[0][1:5], SIZE_MARGINS, frame)
+        self._size_svm.ascend()

@@ -11,7 +11,7 @@ from ocst_ros.features.sampling import Picture
 from ocst_ros.features.windows import correlate, standardised_lengths
 
 SHORTLIST = 9
-SCALE = 0.5
+SCORE_SCALE = 0.5
 
 
 class Ocst:
@@ -26,7 +26,7 @@ class Ocst:
         best = np.argpartition(scores, -min(SHORTLIST, scores.size), axis=None)[-SHORTLIST:]
         places = np.stack(np.unravel_index(best, scores.shape), axis=1)
         scores.flat[best] = self._confidence.judge(self._confidence.cut(maps, places)).scores
-        return np.log(scores[0]) * np.float32(SCALE)
+        return np.log(scores[0]) * np.float32(SCORE_SCALE)
 
     def _lower_bound(self, maps: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         """Eq. (6) with the mean of the kernels replaced by the kernel of the mean distance, which is never more.

@@ -10,11 +10,9 @@ from ocst_ros.kernel import kernel
 CHROMA_LEVELS = 16
 BRIGHTNESS_LEVELS = 8
 CHROMA_KNEE = 20.0
-RATE = 0.1
-SURROUNDINGS_RATE = 0.1
-SURROUNDINGS_PRIOR = 3.0
+RATE = 0.06
+SURROUNDINGS_PRIOR = 4.0
 CENTRE_BIAS = 1.0
-FOCUS = 0.5
 
 
 @kernel("u2[:, :, ::1](f4[:, :, :, ::1], f4, f4)")
@@ -68,18 +66,17 @@ def _histograms(
     return counts
 
 
-@kernel("f8(u2[:, ::1], f4[::1], f4[::1], f8)")
-def _agreement(bins: np.ndarray, target: np.ndarray, table: np.ndarray, focus: float) -> float:
-    counts = np.zeros(len(target), np.float32)
+@kernel("f8(u2[:, ::1], f4[::1])")
+def _bhattacharyya(bins: np.ndarray, shares: np.ndarray) -> float:
+    """Between `shares` and the histogram of a patch, less its border and the half cell next to that."""
+    counts = np.zeros(len(shares), np.float32)
     for row in range(3, bins.shape[0] - 3):
         for column in range(3, bins.shape[1] - 3):
             counts[bins[row, column]] += 1
-    shared, whole = np.float32(0), np.float32(1e-9)
-    for colour in range(len(target)):
-        weight = np.float32(1) + np.float32(focus) * (table[colour] - np.float32(1))
-        shared += weight * np.sqrt(counts[colour] * target[colour])
-        whole += weight * target[colour]
-    return shared / whole / np.sqrt((bins.shape[0] - 6) * (bins.shape[1] - 6))
+    shared = np.float32(0)
+    for colour in range(len(shares)):
+        shared += np.sqrt(counts[colour] * shares[colour])
+    return shared / np.sqrt((bins.shape[0] - 6) * (bins.shape[1] - 6))
 
 
 class ColourModel:
@@ -94,17 +91,15 @@ class ColourModel:
 
     def cell_likelihood(self, region: Region) -> np.ndarray:
         if "likelihood" not in region.maps:
-            region.maps["likelihood"] = halved(self.likelihood(region.half_cell_means))
+            region.maps["likelihood"] = halved(self.likelihood(region.half_cell_means)[None])[0]
         return region.maps["likelihood"]
 
     def agreement(self, region: Region) -> float:
         """The Bhattacharyya coefficient of the target's colours and those of a region with no margin."""
-        return _agreement(
-            _colour_bins(region.half_cell_means, CHROMA_KNEE, BRIGHTNESS_LEVELS)[0], self._shares[0], self._table, FOCUS
-        )
+        return _bhattacharyya(_colour_bins(region.half_cell_means, CHROMA_KNEE, BRIGHTNESS_LEVELS)[0], self._shares[0])
 
     def learn(self, region: Region, box: Box) -> None:
-        self._shares += np.float32([[RATE], [SURROUNDINGS_RATE]]) * (self._count(region, box) - self._shares) + 1e-12
+        self._shares += RATE * (self._count(region, box) - self._shares) + 1e-12
         self._tabulate()
 
     def _count(self, region: Region, box: Box) -> np.ndarray:

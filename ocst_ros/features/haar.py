@@ -5,13 +5,13 @@ import numpy as np
 from ocst_ros.kernel import kernel
 
 HAAR_CHANNELS = 8
-_KNEES_AND_WEIGHTS = np.array([(30, 0.2)] * 4 + [(64, 0.2), (15, 1.5), (15, 1.5), (1, 1)], np.float32)
+KNEES_AND_WEIGHTS = np.array([(30, 0.2)] * 4 + [(64, 0.2), (15, 1.5), (15, 1.5), (1, 1)], np.float32)
 
 
-@kernel("f4[:, :, ::1](f4[:, :, ::1])")
+@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1])")
 def halved(images: np.ndarray) -> np.ndarray:
     """The means of 2x2 pixels."""
-    count, height, width = images.shape
+    channels, count, height, width = images.shape
     lines = images.reshape(-1, 2 * width)
     sums = np.empty((len(lines), width), np.float32)
     for line in range(len(lines)):
@@ -21,7 +21,7 @@ def halved(images: np.ndarray) -> np.ndarray:
     means = np.empty(len(pairs) // 2, np.float32)
     for index in range(len(means)):
         means[index] = np.float32(0.25) * (pairs[2 * index] + pairs[2 * index + 1])
-    return means.reshape(count, height // 2, width // 2)
+    return means.reshape(channels, count, height // 2, width // 2)
 
 
 @kernel("f4[:, :, :, ::1](f4[:, :, :, ::1], f4[:, :, ::1], f4[:, ::1])")
@@ -50,7 +50,7 @@ def haar_like(means: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
 
     Each is squashed to weight * value / (|value| + knee). The outermost cells of a patch are not valid.
     """
-    return _haar_like(means, likelihood, _KNEES_AND_WEIGHTS)
+    return _haar_like(means, likelihood, KNEES_AND_WEIGHTS)
 
 
 @kernel("f4[:, :, :, ::1](f4[:, :, ::1])")

@@ -147,12 +147,12 @@ def hog_blocks(histograms: np.ndarray, noise: float) -> np.ndarray:
     return blocks.reshape(BLOCK_CHANNELS, count, rows, columns)
 
 
-@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1], f4)")
-def smoothed(histograms: np.ndarray, side: float) -> np.ndarray:
+@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1])")
+def smoothed(histograms: np.ndarray) -> np.ndarray:
     """Each cell blended with its eight neighbours, which forgives a target that bends. The border is not valid."""
     flat, line, one = histograms.ravel(), np.uint64(histograms.shape[3]), np.uint64(1)
     across, both = flat.copy(), flat.copy()
-    middle = np.float32(1) - side - side
+    middle, side = np.float32(0.5), np.float32(0.25)
     for cell in range(one, np.uint64(len(flat)) - one):
         across[cell] = middle * flat[cell] + side * (flat[cell - one] + flat[cell + one])
     for cell in range(line, np.uint64(len(flat)) - line):

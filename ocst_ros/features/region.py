@@ -1,7 +1,8 @@
 """A region: patches resampled so that a box covers a fixed grid of cells, with a margin of cells around it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,12 +43,17 @@ class Region:
         self.areas = np.array(
             [(x - w * (wider - 1) / 2, y - h * (taller - 1) / 2, w * wider, h * taller) for x, y, w, h in boxes]
         )
-        self.pixels = pixels = picture.sample(self.areas, CELL * rows, CELL * columns)
-        self.histograms = cell_histograms(pixels[0])
-        half_cells = halved(pixels.reshape(-1, CELL * rows, CELL * columns))
-        self.half_cell_means = half_cells.reshape(3, -1, 2 * rows, 2 * columns)
-        self.cell_means = halved(half_cells).reshape(3, -1, rows, columns)
-        self.maps: dict[str, np.ndarray] = {}  # features made from the above, kept for their second use
+        self.pixels = picture.sample(self.areas, CELL * rows, CELL * columns)
+        self.histograms = cell_histograms(self.pixels[0])
+        self.maps: dict[str, Any] = {}  # features made from the above, kept for their second use
+
+    @cached_property
+    def half_cell_means(self) -> np.ndarray:
+        return halved(self.pixels)
+
+    @cached_property
+    def cell_means(self) -> np.ndarray:
+        return halved(self.half_cell_means)
 
     @property
     def own_places(self) -> np.ndarray:

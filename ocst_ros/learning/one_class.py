@@ -4,9 +4,9 @@ import numpy as np
 
 from ocst_ros.kernel import kernel
 
-DEPTH = 0.18
+DEPTH = 0.17
 YOUNG = 0.12
-WIDEST = 1.0
+WIDEST = 0.8
 UNRELATED = 0.1
 _TOLERANCE = 1e-4
 
@@ -27,7 +27,7 @@ def squared_distances(vectors: np.ndarray, samples: np.ndarray) -> np.ndarray:
 @kernel("f8(f8, f8, f8, f8)")
 def choose_kernel_width(spread: float, depth: float, widest: float, unrelated: float) -> float:
     """The least gamma at which an unrelated window lies `depth` outside a pool of this mean squared distance."""
-    best, deepest = 0.05, -np.inf
+    best, deepest = widest, 0.0
     for width in np.linspace(0.05, widest, 96):
         gap = np.exp(-width * spread) - np.exp(-width * (2 - 2 * unrelated))
         if gap > deepest:

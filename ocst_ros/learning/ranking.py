@@ -79,20 +79,25 @@ class RankingSvm:
 
     def __init__(self, dimensions: int, capacity: int, penalty: float) -> None:
         self.weights = np.zeros(dimensions, np.float32)
-        self._pairs = np.zeros((capacity, dimensions), np.float32)
+        self.pairs = np.zeros((capacity, dimensions), np.float32)
         self._records = np.zeros((capacity, 4))
         self._penalty = penalty
 
+    @property
+    def duals(self) -> np.ndarray:
+        """Eq. (6)'s beta, for each row of `pairs`."""
+        return self._records[:, _DUAL]
+
     def add(self, higher: np.ndarray, lowers: np.ndarray, margins: np.ndarray, frame: int) -> None:
         """Eq. (2): pair `higher` with each of `lowers` that it does not outrank by its margin yet."""
-        _insert(self._pairs, self._records, self.weights, self._penalty, higher, lowers, margins, frame, AGEING)
+        _insert(self.pairs, self._records, self.weights, self._penalty, higher, lowers, margins, frame, AGEING)
 
     def forget_before(self, frame: int) -> None:
         """Drop the pairs of earlier frames, except those of the first five."""
         old = (self._records[:, _FRAME] >= FIRST_FRAMES) & (self._records[:, _FRAME] < frame)
-        self.weights -= self._records[old, _DUAL].astype(np.float32) @ self._pairs[old]
+        self.weights -= self.duals[old].astype(np.float32) @ self.pairs[old]
         self._records[old] = 0
 
     def ascend(self) -> None:
         """One pass of coordinate ascent on Eq. (6)."""
-        _ascend(self._pairs, self._records, self.weights, self._penalty)
+        _ascend(self.pairs, self._records, self.weights, self._penalty)

@@ -21,9 +21,9 @@ from ocst_ros.tracking.cues import Cues, Usual
 from ocst_ros.tracking.outline import Outline
 from ocst_ros.tracking.response import Peak, Response
 
-MARGIN = 10
+MARGIN = 9
 MOST_MARGIN = 64
-COLOUR_WEIGHT = 1.5
+COLOUR_WEIGHT = 1.0
 SIZE_STEP = 1.13
 SCALE_GAIN = 0.5
 ASPECT_GAIN = 0.15
@@ -104,16 +104,16 @@ class Appearance:
         """About 1 on the target: a first, cheap opinion on whether a peak is worth examining."""
         return self.usual.strength(peak.prominence)
 
-    def examine(self, picture: Picture, peak: Peak, boldness: float = 1.0, reshape: bool = True) -> Candidate:
+    def examine(self, picture: Picture, peak: Peak, boldness: float = 1.0) -> Candidate:
         """Fit the peak's box to what is there, and judge it."""
-        box = self._fitted(picture, peak, boldness, reshape) if self.settings.follow_size else peak.box
+        box = self._fitted(picture, peak, boldness) if self.settings.follow_size else peak.box
         return self.judge(picture, peak, box.confined(picture.width, picture.height))
 
-    def _fitted(self, picture: Picture, peak: Peak, boldness: float, reshape: bool) -> Box:
+    def _fitted(self, picture: Picture, peak: Peak, boldness: float) -> Box:
         boxes = resized_boxes(peak.box, SIZE_STEP)
-        same, larger, smaller, *shapes = self.algorithm.score_sizes(picture, boxes if reshape else boxes[:3]).tolist()
+        same, larger, smaller, wider, taller = self.algorithm.score_sizes(picture, boxes).tolist()
         scale = SIZE_STEP ** (boldness * SCALE_GAIN * vertex(smaller, same, larger))
-        aspect = SIZE_STEP ** (ASPECT_GAIN * vertex(shapes[1], same, shapes[0])) if shapes else 1
+        aspect = SIZE_STEP ** (ASPECT_GAIN * vertex(taller, same, wider))
         box = peak.box.scaled(scale * aspect, scale / aspect)
         # While the target still looks as it first did, the model knows its size better than colour does.
         return self._outline.fitted(peak.region, box, self._change) if self._outline and self._change else box

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-W_PROMINENCE, W_RESEMBLANCE, W_COLOUR, W_CONTRAST = 0.4, 0.3, 0.2, 0.1
-RATE = 0.05
+W_PROMINENCE, W_RESEMBLANCE, W_COLOUR, W_CONTRAST = 0.38, 0.33, 0.17, 0.12
+RATE = 0.055
 CAP = 1.1
-POWER = 0.5
-FIRST_PROMINENCE, FIRST_RESEMBLANCE, FIRST_COLOUR = 0.65, 0.7, 0.85
+DOWN = 1.0
+SPREAD0, LENIENT, STRICT, SPREAD_RATE = 0.11, 0.9, 1.5, 0.02
+FIRST_PROMINENCE, FIRST_RESEMBLANCE, FIRST_COLOUR = 0.72, 0.62, 0.85
 
 
 class Cues(NamedTuple):
@@ -23,6 +24,7 @@ class Usual:
         # The first frame is judged by a model made from that very frame; no later one will do as well.
         self.cues = Cues(first[0] * FIRST_PROMINENCE, first[1] * FIRST_RESEMBLANCE, first[2] * FIRST_COLOUR, first[3])
         self._count = 2
+        self.spread = SPREAD0
 
     def strength(self, prominence: float) -> float:
         return prominence / max(self.cues.prominence, 0.02)
@@ -37,12 +39,27 @@ class Usual:
             min(cues.contrast / usual.contrast, usual.contrast / cues.contrast),
         )
         weights = W_PROMINENCE, W_RESEMBLANCE, W_COLOUR, W_CONTRAST
-        return (
-            sum(weight * min(max(ratio, 0), CAP) ** POWER for weight, ratio in zip(weights, ratios, strict=True))
-            / sum(weights)
-        ) ** (1 / POWER)
+        mean = sum(weight * min(max(ratio, 0), CAP) for weight, ratio in zip(weights, ratios, strict=True))
+        return 1 - (1 - mean) * self.strictness if mean < 1 else mean
+
+    @property
+    def strictness(self):
+        return min(max(SPREAD0 / self.spread, LENIENT), STRICT)
 
     def add(self, cues: Cues) -> None:
         self._count += 1
+        self.spread += SPREAD_RATE * (
+            min(
+                (abs(self.strength(cues.prominence) - 1) + abs(cues.resemblance / max(self.cues.resemblance, 0.1) - 1))
+                / 2,
+                0.3,
+            )
+            - self.spread
+        )
         rate = max(RATE, 1 / self._count)
-        self.cues = Cues(*[usual + rate * (cue - usual) for cue, usual in zip(cues, self.cues, strict=True)])
+        self.cues = Cues(
+            *[
+                usual + (rate * DOWN if cue < 0.85 * usual and self._count > 15 else rate) * (cue - usual)
+                for cue, usual in zip(cues, self.cues, strict=True)
+            ]
+        )

@@ -3,15 +3,14 @@
 from ocst_ros.box import Box
 from ocst_ros.features.sampling import Picture
 from ocst_ros.tracking.appearance import Appearance
-from ocst_ros.tracking.sweep import WIDE
+from ocst_ros.tracking.response import Response
 
 MOST = 3
 RIVAL, RIVAL_KEEP, RIVAL_MATCH = 0.55, 0.4, 0.6
 FOLLOW_MARGIN = (5, 5)
 
 
-def find_lookalikes(model: Appearance, picture: Picture, target: Box) -> list[Box]:
-    response = model.search(picture, target, (WIDE, WIDE), [target])
+def find_lookalikes(model: Appearance, picture: Picture, response: Response) -> list[Box]:
     found: list[Box] = []
     while len(found) < MOST and model.strength(peak := response.sharpest()) > RIVAL:
         if model.judge(picture, peak, peak.box).match < RIVAL_MATCH:

@@ -8,7 +8,7 @@ from ocst_ros.tracking.appearance import Appearance, Candidate
 from ocst_ros.tracking.sweep import WIDE, Sweep
 
 TRUST, TRUST_AGE = 0.75, 18
-SUSPECT = 0.65
+SUSPECT = 0.72
 JUMP, JUMP_BY = 0.8, 0.2
 BOLD = 2.0
 AUDIT_WORTH = 0.55
@@ -22,7 +22,7 @@ class Memory:
 
     def __init__(self, live: Appearance) -> None:
         self.first = self.trusted = self._waiting = live.copy()
-        self._waiting_since = self._suspicions = 0
+        self._waiting_since = self.suspicions = 0
         self._sweep: Sweep | None = None
 
     def replace(self, change: Callable[[Appearance], Appearance]) -> None:
@@ -35,15 +35,17 @@ class Memory:
         self.forget_suspicion()
 
     def forget_suspicion(self) -> None:
-        self._suspicions, self._sweep = 0, None
+        self.suspicions, self._sweep = 0, None
 
-    def audit(self, picture: Picture, target: Candidate, frame: int, avoid: Sequence[Box]) -> Candidate | None:
-        """Check the box that is being followed. If it has drifted and the real target is elsewhere, return that."""
+    def opinion(self, picture: Picture, target: Candidate, frame: int) -> float:
         opinion = self._opinion(self.trusted, picture, target.box)
         if opinion > TRUST:
             self.forget_suspicion()
             if frame - self._waiting_since >= TRUST_AGE:
                 self.trusted, self._waiting, self._waiting_since = self._waiting, target.model.copy(), frame
+        return opinion
+
+    def audit(self, picture: Picture, target: Candidate, opinion: float, avoid: Sequence[Box]) -> Candidate | None:
         if opinion > SUSPECT or not (other := self._look_elsewhere(picture, target.box, avoid)):
             return None
         if other.model is not self.trusted:
@@ -55,7 +57,7 @@ class Memory:
 
     def _look_elsewhere(self, picture: Picture, box: Box, avoid: Sequence[Box]) -> Candidate | None:
         """In turn: around the box with the trusted model, the same with the first, and a step of a sweep."""
-        turn, self._suspicions = self._suspicions % 3, self._suspicions + 1
+        turn, self.suspicions = self.suspicions % 3, self.suspicions + 1
         if turn < 2:
             model = (self.trusted, self.first)[turn]
             peak = model.search(picture, model.box_around(box.centre, picture), (WIDE, WIDE), avoid).sharpest()

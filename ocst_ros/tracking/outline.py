@@ -4,14 +4,12 @@ A model that learns from its own boxes cannot tell when they have become too sma
 it spills over an edge that cuts through the target, and is missing along one that has left it.
 """
 
-import math
-
 from ocst_ros.box import Box
 from ocst_ros.features.colour import ColourModel
 from ocst_ros.features.edges import edge_levels
 from ocst_ros.features.region import Region
 
-EG, EREL, ESHR, HI, LO, DZ, EC, EA = 0.4, 0.15, 0.3, 0.4, 0.1, 0.15, 0.7, 1.0
+EG, EREL, ESHR, HI, LO, DZ = 0.35, 0.2, 0.4, 0.38, 0.1, 0.18
 
 
 class Outline:
@@ -31,6 +29,5 @@ class Outline:
             gain * (max(min(level, 1.2) - high, 0) + ESHR * min(max(level, -0.3) - low, 0))
             for level, (low, high) in zip(levels, self._limits, strict=True)
         ]
-        box = box.moved(EC * (right - left) / 2 * box.width, EC * (bottom - top) / 2 * box.height)
-        s, a = (left + right + top + bottom) / 2, EA * (left + right - top - bottom) / 2
-        return box.scaled(math.exp(s + a), math.exp(s - a))
+        moved = box.moved((right - left) / 2 * box.width, (bottom - top) / 2 * box.height)
+        return moved.scaled(1 + left + right, 1 + top + bottom)

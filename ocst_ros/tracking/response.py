@@ -11,8 +11,8 @@ from ocst_ros.features.peaks import find_peak, prominence
 from ocst_ros.features.region import Region
 
 REACH = 4
-DISTANCE_COST = 0.1
-SHARPNESS = 0.2
+DISTANCE_COST = 0.25
+SHARPNESS = 0.5
 FAR_SHARPNESS = 0.8
 
 
@@ -24,7 +24,7 @@ class Peak(NamedTuple):
 
 class Response:
     def __init__(self, region: Region, scores: np.ndarray, avoid: Sequence[Box]) -> None:
-        self._region, self._scores = region, scores
+        self.region, self._scores = region, scores
         self._prominences = prominence(scores, REACH)
         for box in avoid:
             self.exclude(box)
@@ -33,14 +33,14 @@ class Response:
         """Rule out the windows whose centres lie in this box."""
         rows, columns = (
             slice(max(math.ceil(middle - cells / 2), 0), max(math.ceil(middle + cells / 2), 0))
-            for middle, cells in zip(self._region.place_of(box), self._region.grid[:2], strict=True)
+            for middle, cells in zip(self.region.place_of(box), self.region.grid[:2], strict=True)
         )
         self._prominences[rows, columns] = -np.inf
 
     def exclude_beyond(self, radius: float) -> None:
         """Rule out the windows farther from the middle than this many frame pixels."""
-        width, height = self._region.grid.cell_size(self._region.box)
-        rows, columns = (np.arange(-margin, margin + 1) for margin in self._region.margin)
+        width, height = self.region.grid.cell_size(self.region.box)
+        rows, columns = (np.arange(-margin, margin + 1) for margin in self.region.margin)
         self._prominences[np.hypot(rows[:, None] * height, columns * width) > radius] = -np.inf
 
     def highest(self) -> Peak:
@@ -56,6 +56,6 @@ class Response:
         return self._peak(FAR_SHARPNESS, 0)
 
     def _peak(self, sharpness: float, cost: float) -> Peak:
-        cells = self._region.grid.rows * self._region.grid.columns
+        cells = self.region.grid.rows * self.region.grid.columns
         row, column, height = find_peak(self._scores, self._prominences, sharpness, cost / cells)
-        return Peak(self._region.box_at(row, column), height, self._region)
+        return Peak(self.region.box_at(row, column), height, self.region)

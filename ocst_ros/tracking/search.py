@@ -11,14 +11,14 @@ from ocst_ros.tracking.memory import BOLD, Memory
 from ocst_ros.tracking.motion import separation
 from ocst_ros.tracking.sweep import Sweep
 
-FIND_NEAR, FIND_FAR = 0.66, 0.76
+FIND_NEAR, FIND_FAR = 0.67, 0.82
 NEARNESS = 1.5
 SPREAD = 0.05
 WORTH = 0.3
 LEAD = 0.45
 HOME = 1.15
 TRAIL = 4
-TRAIL_NEAR, TRAIL_FAR, TRAIL_LEAD = 0.52, 0.62, 0.1
+TRAIL_NEAR, TRAIL_FAR, TRAIL_LEAD = 0.54, 0.69, 0.1
 FIND_INSIDE = 0.5
 PLAN = ((0, 1), (1, 1), (0, 0.75), (0, 1.33), (0, 1), (2, 1), (0, 0.55), (0, 1.8))
 

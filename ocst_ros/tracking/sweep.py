@@ -13,8 +13,8 @@ from ocst_ros.features.windows import window_means
 from ocst_ros.tracking.appearance import Appearance
 from ocst_ros.tracking.response import Peak
 
-WIDE = 22
-TILE_CELLS = 56 * 56
+WIDE = 19
+TILE_CELLS = 50 * 50
 BLOB = 3  # pixels across the target, in the picture that is scanned for its colours
 BLOB_TILE = 160
 BLOBS = 6

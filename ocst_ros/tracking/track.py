@@ -10,18 +10,20 @@ from ocst_ros.tracking.appearance import Appearance, Candidate
 from ocst_ros.tracking.lookalikes import find_lookalikes, follow_lookalikes
 from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.motion import Motion
+from ocst_ros.tracking.scenery import Scenery
 from ocst_ros.tracking.search import FIND_FAR, Search, match_needed
 from ocst_ros.tracking.sweep import WIDE
 
-LOSE, LEARN, POOL = 0.58, 0.65, 0.6
+LOSE = 0.56
 DOUBT = 0.7
-INSIDE_LEARN = 0.7
+INSIDE_LEARN = 0.55
 STEADY = 0.75
 AUDIT = 6
-SURVEY = 12
-DROP = 0.4
-DROP_RATE = 0.3
-ASPECT_EVERY = 1
+AUDIT_SOON = 3
+WORRY = 0.6
+CLAIM = 0.4
+LEARN = 0.0
+SURVEY = 15
 
 
 class Observation(NamedTuple):
@@ -38,11 +40,11 @@ class Track:
         self._live = Appearance(settings, picture, box)
         self._memory = Memory(self._live)
         self._motion = Motion(box)
+        self._scenery = Scenery()
         self._lookalikes: list[Box] = []
         self._search: Search | None = None  # set while lost
         self._lesson: tuple[Picture, Candidate] | None = None
-        self._frame = self._last_lesson = self._refused_frame = 0
-        self._recent_match = 0.8
+        self._frame = self._next_audit = self._last_lesson = self._refused_frame = 0
         confidence = self._live.first_confidence
         self.first_observation = Observation(box, confidence, confidence < settings.lost_threshold)
 
@@ -72,15 +74,20 @@ class Track:
 
     def _follow(self, picture: Picture) -> tuple[Candidate, bool]:
         live, expected = self._live, self._motion.expected
-        best = live.examine(
-            picture, live.search_near(picture, expected, self._lookalikes), reshape=self._frame % ASPECT_EVERY == 0
-        )
-        is_held = best.is_possible and best.match >= max(LOSE, self._recent_match - DROP)
-        if not is_held or live.strength(best.peak) < DOUBT:
-            if other := self._after_a_jerk(picture, best):
-                return other, True
-        elif self._frame % AUDIT == 0:
-            best = self._memory.audit(picture, best, self._frame, self._lookalikes) or best
+        best = live.examine(picture, live.search_near(picture, expected, self._lookalikes))
+        is_held = best.is_possible and best.match >= LOSE
+        if (not is_held or live.strength(best.peak) < DOUBT) and (other := self._after_a_jerk(picture, best)):
+            return other, True
+        if is_held and self._frame >= self._next_audit:
+            opinion = self._memory.opinion(picture, best, self._frame)
+            self._next_audit = self._frame + (AUDIT if opinion > WORRY or self._memory.suspicions > 12 else AUDIT_SOON)
+            self._next_audit += self._memory.suspicions // 6
+            if opinion < WORRY and self._memory.suspicions <= 12 and self._scenery.claim(picture, best.box) > CLAIM:
+                self._live = self._memory.trusted.copy()
+                self._memory.restart_from(self._memory.trusted, self._frame)
+                self._motion = Motion(self._live.box_around(best.box.centre, picture))
+                return self._live.judge(picture, best.peak, best.box), False
+            best = self._memory.audit(picture, best, opinion, self._lookalikes) or best
         if is_held and best.match < STEADY:  # a partly covered target would shrink the box to what shows
             steady = live.judge(picture, best.peak, expected.centred_on(best.box.centre))
             best = steady if steady.is_possible else best
@@ -104,10 +111,9 @@ class Track:
             if target.model in (self._memory.first, self._memory.trusted):
                 self._memory.restart_from(target.model, self._frame)
         if has_jumped or not self._settings.predict_motion:
-            self._motion, self._recent_match = Motion(target.box), target.match
+            self._motion = Motion(target.box)
         else:
             self._motion.move_to(target.box)
-            self._recent_match += DROP_RATE * (target.match - self._recent_match)
         self._search = None
 
     def learn(self) -> None:
@@ -116,16 +122,16 @@ class Track:
         (picture, target), self._lesson = self._lesson, None
         settings, live = self._settings, self._live
         live.accept(picture, target)
-        if target.confidence < settings.update_threshold or target.in_view < INSIDE_LEARN:
+        if target.confidence < settings.update_threshold or target.in_view < INSIDE_LEARN or target.match < LEARN:
             return
-        if target.match >= POOL or not settings.redetect:
-            live.confidence.learn(target.verdict)
-        is_due = self._frame < FIRST_FRAMES or self._frame - self._last_lesson >= settings.learn_interval
-        if is_due and (target.match >= LEARN or not settings.redetect):
+        live.confidence.learn(target.verdict)
+        if self._frame < FIRST_FRAMES or self._frame - self._last_lesson >= settings.learn_interval:
             live.learn(picture, target, self._frame)
             self._last_lesson = self._frame
         if settings.redetect and self._frame % SURVEY == 1 and live.strength(target.peak) >= DOUBT:
-            self._lookalikes = find_lookalikes(live, picture, target.box)
+            around = live.search(picture, target.box, (WIDE, WIDE), [target.box])
+            self._lookalikes = find_lookalikes(live, picture, around)
+            self._scenery.add(around.region)
 
     def lose(self, at_least_one_frame: bool = False) -> None:
         self._motion, self._search = Motion(self.box), Search(self._live, self._memory)
