@@ -1,0 +1,111 @@
+"""The lost flag, under both algorithms."""
+
+import numpy as np
+import pytest
+from footage import ALGORITHMS, START, frame, is_on, paste, scenery, settled, walk
+
+from ocst_ros import Box, Tracker
+
+pytestmark = pytest.mark.parametrize("algorithm", ALGORITHMS)
+FAR = Box(250, 180, 48, 40)
+
+
+def found_within(tracker, image, truth, frames):
+    """Whether the target is found that soon; a box anywhere else fails at once."""
+    for _ in range(frames):
+        if not (seen := tracker.update(image)).lost:
+            return is_on(seen, truth, 0.6)
+    return False
+
+
+def test_confidence_follows_figure_9(algorithm):
+    tracker = settled(algorithm)
+    clear = tracker.update(frame(START))
+    covered = frame(START)
+    covered[:, :114] = scenery(seed=2)[:, :114]
+    partly = tracker.update(covered)
+    gone = [tracker.update(frame()) for _ in range(100)]
+    assert clear.confidence > 0.8
+    assert is_on(partly, START)
+    assert partly.confidence < 0.85 * clear.confidence
+    assert all(seen.lost for seen in gone)
+    assert np.median([seen.confidence for seen in gone[-50:]]) < 0.3
+
+
+def test_a_confidence_under_the_threshold_always_means_lost(algorithm):
+    tracker = settled(algorithm)
+    tracker.configure(lost_threshold=0.75)
+    track = [tracker.update(paste(frame(START), START, 1, opacity)) for opacity in (0, 0.2, 0, 0.35, 0, 0.5, 0, 0.6)]
+    assert {seen.lost for seen in track} == {True, False}
+    assert all(seen.lost for seen in track if seen.confidence < 0.75)
+
+
+def test_a_lens_covered_for_300_frames(algorithm):
+    tracker = settled(algorithm)
+    random = np.random.default_rng(0)
+    assert all(tracker.update(random.integers(0, 12, (240, 320, 3), np.uint8)).lost for _ in range(300))
+    seen = tracker.update(frame(START))
+    assert is_on(seen, START, 0.8)
+    assert seen.box.area < 1.15 * START.area
+
+
+def test_leaving_by_one_edge_and_returning_by_another(algorithm):
+    tracker = settled(algorithm)
+    for box in walk(START, -6, 0, 40):
+        seen = tracker.update(frame(box))
+        assert seen.lost if box.x + box.width < 0 else seen.lost or seen.box.overlap(box) > 0.3
+    for box in walk(Box(330, 150, 48, 40), -4, 0, 35):
+        seen = tracker.update(frame(box))
+        assert seen.lost or seen.box.overlap(box) > 0.3
+    assert is_on(seen, box, 0.6)
+
+
+@pytest.mark.parametrize("scale", [0.6, 1, 1.6])
+def test_found_far_away_at_another_size(algorithm, scale):
+    tracker, size = settled(algorithm, size=(640, 480)), (640, 480)
+    assert all(tracker.update(frame(size=size)).lost for _ in range(5))
+    truth = Box(520, 380, 48, 40).scaled(scale, scale)
+    assert found_within(tracker, frame(truth, size), truth, 60)
+
+
+def test_a_jerk_of_the_camera_is_not_a_loss(algorithm):
+    assert is_on(settled(algorithm).update(np.roll(frame(START), 90, axis=1)), START.moved(90, 0))
+
+
+def test_a_twin_seen_beside_the_target_is_not_taken_for_it(algorithm):
+    tracker, twin = settled(algorithm), START.moved(62, 8)
+    for _ in range(15):
+        assert is_on(tracker.update(paste(frame(START), twin)), START)
+    for place in walk(twin, 1, 0.5, 60):
+        assert tracker.update(frame(place)).lost
+    assert found_within(tracker, paste(frame(START), place), START, 3)
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_another_object_of_the_same_kind_is_not_taken_for_it(algorithm, seed):
+    tracker = settled(algorithm)
+    assert not any(tracker.reacquire(paste(scenery(), place, seed), place) for place in (START, FAR))
+    assert all(tracker.update(paste(scenery(), FAR, seed)).lost for _ in range(30))
+    assert tracker.reacquire(frame(FAR), FAR)
+    assert is_on(tracker.update(frame(FAR)), FAR)
+
+
+def test_drift_does_not_overwrite_the_memory(algorithm):
+    """The target fades into the scenery so slowly that the live model follows, and then shows up elsewhere."""
+    tracker = settled(algorithm)
+    for opacity in np.linspace(1, 0, 150):
+        tracker.update(paste(scenery(), START, opacity=opacity))
+    track = [tracker.update(frame(FAR)) for _ in range(120)]
+    assert is_on(track[-1], FAR)
+
+
+def test_lose_asks_for_the_target_to_be_verified_again(algorithm):
+    tracker = settled(algorithm)
+    tracker.lose()
+    assert found_within(tracker, frame(FAR), FAR, 10)
+
+
+def test_a_box_with_no_texture_is_never_followed(algorithm):
+    tracker, blank = Tracker(algorithm=algorithm), np.full((240, 320, 3), 90, np.uint8)
+    track = [tracker.init(blank, START), *(tracker.update(blank) for _ in range(20))]
+    assert all(seen.lost and np.isfinite([*seen.box, seen.confidence]).all() for seen in track)
