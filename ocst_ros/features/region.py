@@ -1,7 +1,7 @@
 """A region: patches resampled so that a box covers a fixed grid of cells, with a margin of cells around it."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,11 @@ class Grid(NamedTuple):
     def cell_size(self, box: Box) -> tuple[float, float]:
         """Width and height, in frame pixels."""
         return box.width * self.width_share / self.columns, box.height * self.height_share / self.rows
+
+
+@lru_cache(maxsize=16)
+def _own_places(count: int, margin: Margin) -> np.ndarray:
+    return np.array([(patch, *margin) for patch in range(count)])
 
 
 class Region:
@@ -58,7 +63,7 @@ class Region:
     @property
     def own_places(self) -> np.ndarray:
         """(patch, row, column) of each box."""
-        return np.array([(patch, *self.margin) for patch in range(len(self.areas))])
+        return _own_places(len(self.areas), self.margin)
 
     def box_at(self, row: float, column: float) -> Box:
         cell_width, cell_height = self.grid.cell_size(self.box)

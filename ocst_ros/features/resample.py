@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import NamedTuple
 
 import numpy as np
 from numba import types
@@ -66,10 +65,17 @@ def _resample(pixels: np.ndarray, row_taps: Taps, column_taps: Taps, patches: np
                 )
 
 
-@kernel(types.void(_any_strides(types.i4), _TAPS, _TAPS, types.f4[:, :, :, ::1]))
-def _resample_words(words: np.ndarray, row_taps: Taps, column_taps: Taps, patches: np.ndarray) -> None:
-    """`_resample` for the three low bytes of each word at once."""
-    _, count, rows, columns = patches.shape
+@kernel(types.b1(_any_strides(types.i4), types.f8[:, ::1], types.f4[:, :, :, ::1]))
+def resample_words(words: np.ndarray, areas: np.ndarray, patches: np.ndarray) -> bool:
+    """`resample` for the three low bytes of each word at once, which is 2.5 times as fast.
+
+    Does nothing, and says so, if the frame's last pixel may be needed: its word ends one byte past the frame.
+    """
+    (height, width), (_, count, rows, columns) = words.shape, patches.shape
+    row_taps, column_taps = place_taps(areas, 1, 0, 1, height, rows), place_taps(areas, 0, 0, 1, width, columns)
+    for patch in range(count):
+        if row_taps[0][patch, 1, -1] == height - 1 and column_taps[0][patch, 1, -1] == width - 1:
+            return False
     corners = np.empty((4, columns), np.int32)
     for patch in range(count):
         left, right, across = column_taps[0][patch, 0], column_taps[0][patch, 1], column_taps[1][patch]
@@ -83,15 +89,12 @@ def _resample_words(words: np.ndarray, row_taps: Taps, column_taps: Taps, patche
                     top_left, top_right = np.uint8(corners[0, x] >> 8 * byte), np.uint8(corners[1, x] >> 8 * byte)
                     low_left, low_right = np.uint8(corners[2, x] >> 8 * byte), np.uint8(corners[3, x] >> 8 * byte)
                     patches[byte, patch, row, x] = _blend(top_left, top_right, low_left, low_right, across[x], down)
+    return True
 
 
-@kernel(types.b1(_TAPS, _TAPS, types.i8, types.i8))
-def _may_tap_corner(row_taps: Taps, column_taps: Taps, height: int, width: int) -> bool:
-    rows, columns = row_taps[0], column_taps[0]
-    for patch in range(len(rows)):  # noqa: SIM110 (Numba has no generator expressions)
-        if rows[patch, 1, -1] == height - 1 and columns[patch, 1, -1] == width - 1:
-            return True
-    return False
+@kernel(types.i8(_any_strides(types.u1)))
+def _address(pixels: np.ndarray) -> int:
+    return pixels.ctypes.data
 
 
 def resample(pixels: np.ndarray, row_taps: Taps, column_taps: Taps, patches: np.ndarray) -> None:
@@ -110,36 +113,21 @@ def resample(pixels: np.ndarray, row_taps: Taps, column_taps: Taps, patches: np.
         _resample(tapped, rows_in_order, columns_in_order, patches[patch : patch + 1])
 
 
-class Interleaved(NamedTuple):
-    """Three 8-bit planes that lie side by side, as BGR and RGB do. Reading them as one word is 2.5 times as fast."""
-
-    words: np.ndarray
-    is_reversed: bool
-
-    @classmethod
-    def of(cls, planes: Sequence[np.ndarray]) -> "Interleaved | None":
-        first = planes[0]
-        layout = np.dtype(np.uint8), first.shape, first.strides
-        if sys.byteorder != "little" or min(first.strides) < 1:
-            return None
-        if [(plane.dtype, plane.shape, plane.strides) for plane in planes] != [layout] * 3:
-            return None
-        start, middle, end = (plane.__array_interface__["data"][0] for plane in planes)
-        if not (middle - start == end - middle and abs(middle - start) == 1):
-            return None
-        view = {
-            "version": 3,
-            "typestr": "<i4",
-            "shape": first.shape,
-            "strides": first.strides,
-            "data": (min(start, end), True),
-        }
-        return cls(np.asarray(SimpleNamespace(__array_interface__=view, owner=first)), end < start)
-
-    def resample(self, row_taps: Taps, column_taps: Taps, patches: np.ndarray) -> bool:
-        """Fill `patches` [plane in memory order, patch, row, column], unless the last pixel may be needed: its word
-        ends one byte past the frame."""
-        if _may_tap_corner(row_taps, column_taps, *self.words.shape):
-            return False
-        _resample_words(self.words, row_taps, column_taps, patches)
-        return True
+def as_words(planes: Sequence[np.ndarray]) -> tuple[np.ndarray, bool] | None:
+    """If three 8-bit planes lie side by side, as in BGR and RGB: each pixel as a word, and whether they are reversed."""
+    first = planes[0]
+    if first.itemsize != 1 or min(first.strides) < 1 or sys.byteorder != "little":
+        return None
+    if [(plane.dtype, plane.shape, plane.strides) for plane in planes] != [(np.uint8, first.shape, first.strides)] * 3:
+        return None
+    start, middle, end = map(_address, planes)
+    if (middle - start, end - middle) not in ((1, 1), (-1, -1)):
+        return None
+    view = {
+        "version": 3,
+        "typestr": "<i4",
+        "shape": first.shape,
+        "strides": first.strides,
+        "data": (min(start, end), True),
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=view, owner=first)), end < start

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ocst_ros.features.resample import Interleaved, Taps, place_taps, resample
-from ocst_ros.frame import Frame, Plane
+from ocst_ros.features.resample import as_words, place_taps, resample, resample_words
+from ocst_ros.frame import Frame
 from ocst_ros.kernel import kernel
 
 _BGR_TO_BRIGHTNESS_CHROMA = np.array([[0.114, 0.587, 0.299], [0.5, -0.331, -0.169], [-0.081, -0.419, 0.5]])
@@ -63,33 +63,29 @@ class Picture:
         self.width, self.height = frame.width, frame.height
         self.extent = (frame.width * frame.height) ** 0.5
         self._planes, self._levels = frame.planes, levels
-        self._interleaved = None
+        self._words = None
         if frame.to_bgr is not None:
             self._matrix = _mixing_matrix(frame.to_bgr)
         elif len(frame.planes) == 1:
             self._matrix = _FROM_GREY
         else:
             self._matrix = _FROM_BGR
-            if frame.planes[0][1:] == frame.planes[1][1:] == frame.planes[2][1:]:
-                self._interleaved = Interleaved.of([plane.pixels for plane in frame.planes])
+            if all(plane[1:] == (1, 1, 0, 0) for plane in frame.planes):
+                self._words = as_words([plane.pixels for plane in frame.planes])
 
     def sample(self, areas: np.ndarray, rows: int, columns: int) -> np.ndarray:
         """[brightness and two chroma, area, row, column] for each x, y, width, height. The frame's edge repeats."""
         patches = np.empty((3, len(areas), rows, columns), np.float32)
         is_reversed = False
-        if self._interleaved and self._interleaved.resample(*_taps(self._planes[0], areas, rows, columns), patches):
-            is_reversed = self._interleaved.is_reversed
+        if self._words and resample_words(self._words[0], areas, patches):
+            is_reversed = self._words[1]
         else:
             patches[len(self._planes) :] = 0
             for plane, plane_patches in zip(self._planes, patches, strict=False):
-                resample(plane.pixels, *_taps(plane, areas, rows, columns), plane_patches)
+                row_taps = place_taps(areas, 1, plane.origin_y, plane.step_y, plane.pixels.shape[0], rows)
+                column_taps = place_taps(areas, 0, plane.origin_x, plane.step_x, plane.pixels.shape[1], columns)
+                resample(plane.pixels, row_taps, column_taps, plane_patches)
                 if plane.pixels.dtype.kind == "f":
                     _fill_gaps(plane_patches.ravel())
         _mix(self._matrix, is_reversed, *self._levels, patches.reshape(3, -1))
         return patches
-
-
-def _taps(plane: Plane, areas: np.ndarray, rows: int, columns: int) -> tuple[Taps, Taps]:
-    height, width = plane.pixels.shape
-    row_taps = place_taps(areas, 1, plane.origin_y, plane.step_y, height, rows)
-    return row_taps, place_taps(areas, 0, plane.origin_x, plane.step_x, width, columns)

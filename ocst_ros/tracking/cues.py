@@ -40,11 +40,11 @@ class Usual:
         )
         weights = W_PROMINENCE, W_RESEMBLANCE, W_COLOUR, W_CONTRAST
         mean = sum(weight * min(max(ratio, 0), CAP) for weight, ratio in zip(weights, ratios, strict=True))
-        return 1 - (1 - mean) * self.strictness if mean < 1 else mean
+        return mean
 
     @property
-    def strictness(self):
-        return min(max(SPREAD0 / self.spread, LENIENT), STRICT)
+    def caution(self):
+        return 0.44 - 0.44 / min(max(SPREAD0 / self.spread, LENIENT), STRICT)
 
     def add(self, cues: Cues) -> None:
         self._count += 1

@@ -13,6 +13,7 @@ from ocst_ros.features.windows import correlate, cut_windows, standardise, stand
 VIEWS = 3
 NOISE = 160.0
 OTHER_BONUS = 0.5
+PIX = 0.5
 
 
 def _features(region: Region) -> np.ndarray:
@@ -49,4 +50,9 @@ class Scenery:
 
         with_target = cosines[middle(0.3)].max()
         cosines[middle(0.55)] = -1
-        return float(cosines.max() * (1 + OTHER_BONUS) - with_target)
+        place = np.unravel_index(cosines.argmax(), cosines.shape)
+        places = np.array([(0, *place), (0, *view.margin)])
+        there, target = np.abs(
+            cut_windows(view.cell_means, places, *grid) - cut_windows(now.cell_means, now.own_places, *grid)
+        ).mean(axis=1)
+        return float(cosines[place] * (1 + OTHER_BONUS) - with_target + PIX * (target - there) / (target + there + 1))

@@ -12,13 +12,16 @@ from ocst_ros.tracking.motion import separation
 from ocst_ros.tracking.sweep import Sweep
 
 FIND_NEAR, FIND_FAR = 0.67, 0.82
-NEARNESS = 1.5
+NEARNESS = 2.0
 SPREAD = 0.05
-WORTH = 0.3
-LEAD = 0.45
+WORTH = 0.25
+LEAD = 0.38
 HOME = 1.15
-TRAIL = 4
-TRAIL_NEAR, TRAIL_FAR, TRAIL_LEAD = 0.54, 0.69, 0.1
+HOLD = 0.985
+DECAY = 0.98
+STICK = 1.1
+TRAIL = 6
+TRAIL_NEAR, TRAIL_FAR, TRAIL_LEAD = 0.46, 0.69, 0.07
 FIND_INSIDE = 0.5
 PLAN = ((0, 1), (1, 1), (0, 0.75), (0, 1.33), (0, 1), (2, 1), (0, 0.55), (0, 1.8))
 
@@ -29,7 +32,7 @@ def _between(near: float, far: float, candidate: Candidate, expected: Box, frame
 
 def match_needed(candidate: Candidate, expected: Box, frames_lost: int = 0) -> float:
     """What convinces at first sight. Far from the expected place there are more things to mistake for the target."""
-    return _between(FIND_NEAR, FIND_FAR, candidate, expected, frames_lost)
+    return _between(FIND_NEAR + candidate.model.usual.caution, FIND_FAR, candidate, expected, frames_lost)
 
 
 class Search:
@@ -45,6 +48,7 @@ class Search:
     def step(self, picture: Picture, expected: Box, avoid: Sequence[Box]) -> tuple[Candidate, bool]:
         """The best guess in this frame, and whether it is verified."""
         self._frames += 1
+        self._clutter *= DECAY
         best = self._best_candidate(picture, expected, avoid)
         self._extend_trail(best)
         if best.in_view < FIND_INSIDE:
@@ -64,8 +68,8 @@ class Search:
             and (lead.model is not model or lead.box.overlap(peak.box) < 0.5)
         ):
             followed = lead.model.search_near(picture, lead.box, avoid)
-            if lead.model.strength(followed) > strength:
-                model, peak, strength = lead.model, followed, lead.model.strength(followed)
+            if STICK * lead.model.strength(followed) > strength:
+                model, peak, strength = lead.model, followed, STICK * lead.model.strength(followed)
         models = self._live, self._memory.trusted, self._memory.first
         self._sweep = self._sweep or Sweep([(models[which], scale) for which, scale in PLAN], picture, expected.centre)
         far_model, far = self._sweep.step(picture, avoid)
@@ -76,7 +80,7 @@ class Search:
         return model.examine(picture, peak, BOLD)
 
     def _extend_trail(self, best: Candidate) -> None:
-        if self._trail and ((last := self._trail[-1]).box.overlap(best.box) < 0.1 or last.model is not best.model):
+        if self._trail and ((last := self._trail[-1]).box.overlap(best.box) < 0.1):
             if separation(last.box, best.box) > 1:
                 self._clutter = max(self._clutter, fmean(each.match for each in self._trail))
             self._trail.clear()
@@ -85,7 +89,12 @@ class Search:
     def _trail_convinces(self, expected: Box) -> bool:
         """A target that changed while hidden matches poorly, but steadily, and better than anything else did."""
         best, mean = self._trail[-1], fmean(each.match for each in self._trail)
-        least = max(_between(TRAIL_NEAR, TRAIL_FAR, best, expected, self._frames), self._clutter + TRAIL_LEAD)
+        least = max(
+            _between(
+                TRAIL_NEAR + best.model.usual.caution * HOLD**self._frames, TRAIL_FAR, best, expected, self._frames
+            ),
+            self._clutter + TRAIL_LEAD,
+        )
         needed = min(least, match_needed(best, expected, self._frames))
         return len(self._trail) == TRAIL and mean >= needed and best.match >= mean - 0.05
 

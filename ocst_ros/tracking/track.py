@@ -14,14 +14,17 @@ from ocst_ros.tracking.scenery import Scenery
 from ocst_ros.tracking.search import FIND_FAR, Search, match_needed
 from ocst_ros.tracking.sweep import WIDE
 
+RELAX = 0.12
 LOSE = 0.56
 DOUBT = 0.7
 INSIDE_LEARN = 0.55
 STEADY = 0.75
 AUDIT = 6
+BACKOFF = 6
 AUDIT_SOON = 3
 WORRY = 0.6
-CLAIM = 0.4
+CLAIM = 0.72
+FIND_CLAIM = 0.65
 LEARN = 0.0
 SURVEY = 15
 
@@ -60,6 +63,8 @@ class Track:
             is_held = best.confidence >= self._settings.lost_threshold
         elif self._search:
             best, is_held = self._search.step(picture, self._motion.expected, self._lookalikes)
+            if is_held and self._scenery.claim(picture, best.box) > FIND_CLAIM:
+                is_held = False
         else:
             best, is_held = self._follow(picture)
         is_held = is_held and self._frame != self._refused_frame
@@ -75,13 +80,13 @@ class Track:
     def _follow(self, picture: Picture) -> tuple[Candidate, bool]:
         live, expected = self._live, self._motion.expected
         best = live.examine(picture, live.search_near(picture, expected, self._lookalikes))
-        is_held = best.is_possible and best.match >= LOSE
+        is_held = best.is_possible and best.match >= LOSE + live.usual.caution
         if (not is_held or live.strength(best.peak) < DOUBT) and (other := self._after_a_jerk(picture, best)):
             return other, True
         if is_held and self._frame >= self._next_audit:
             opinion = self._memory.opinion(picture, best, self._frame)
             self._next_audit = self._frame + (AUDIT if opinion > WORRY or self._memory.suspicions > 12 else AUDIT_SOON)
-            self._next_audit += self._memory.suspicions // 6
+            self._next_audit += self._memory.suspicions // BACKOFF
             if opinion < WORRY and self._memory.suspicions <= 12 and self._scenery.claim(picture, best.box) > CLAIM:
                 self._live = self._memory.trusted.copy()
                 self._memory.restart_from(self._memory.trusted, self._frame)
@@ -110,6 +115,8 @@ class Track:
             self._live = target.model.copy()
             if target.model in (self._memory.first, self._memory.trusted):
                 self._memory.restart_from(target.model, self._frame)
+        if self._search and RELAX:
+            self._live.usual.spread = max(self._live.usual.spread, RELAX)
         if has_jumped or not self._settings.predict_motion:
             self._motion = Motion(target.box)
         else:
