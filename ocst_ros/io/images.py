@@ -99,7 +99,7 @@ def read_image(message: Any) -> Frame:
 def read_bgr(message: Any) -> np.ndarray:
     """The whole image as a new uint8 BGR array, to draw on."""
     pixels, encoding = _read(message)
-    pixels = pixels.astype(encoding.sample, copy=False)
+    pixels = np.ascontiguousarray(pixels, encoding.sample)  # OpenCV cannot take 16-bit rows of an odd step.
     return displayable(pixels if encoding.conversion is None else cv2.cvtColor(pixels, encoding.conversion))
 
 

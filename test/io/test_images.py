@@ -202,3 +202,13 @@ def test_damage_yields_a_frame_or_a_value_error():
         with contextlib.suppress(ValueError):
             frame = read_image(SimpleNamespace(format=message.format, data=data))
             assert frame.planes[0].pixels.shape == (frame.height, frame.width)
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("padding", [1, 2, 3])
+def test_padding_never_changes_the_picture(encoding, padding):
+    layout = ENCODINGS[encoding]
+    pixels = noise(layout.channels, np.uint16).astype(layout.sample)
+    height = round(HEIGHT / layout.stored_rows_per_row)
+    padded, plain = (read_bgr(raw(pixels, encoding, extra, height=height)) for extra in (padding, 0))
+    assert np.array_equal(padded, plain)
