@@ -50,7 +50,8 @@ setup(
         "opencv-contrib-python-headless>=4.5",
         "PyYAML>=5.4",
         "rosbags>=0.11",
-        "scikit-learn>=0.23",
+        "scikit-learn>=0.23",  # for the photographs of the demo; the tests also take its SVMs as oracles
+        "threadpoolctl>=3.1",
         "zstandard>=0.17",
     ],
     extras_require={

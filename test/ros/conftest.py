@@ -7,7 +7,11 @@ import vision_messages
 @pytest.fixture(scope="session")
 def vision_environment():
     """Makes vision_msgs importable in the tests; give it to `start_node` as `environment` for the node too."""
-    return vision_messages.provide()
+    try:
+        return vision_messages.provide()
+    except vision_messages.MissingToolError as error:
+        cause = str(error)
+    pytest.fail(cause, pytrace=False)
 
 
 @pytest.fixture

@@ -6,8 +6,10 @@ import hashlib
 import importlib
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -65,7 +67,22 @@ def provide():
     return {name: os.pathsep.join(filter(None, [path, os.environ.get(name)])) for name, path in paths.items()}
 
 
+class MissingToolError(RuntimeError):
+    pass
+
+
+def _require_tools():
+    compilers = (os.environ.get("CXX", "").partition(" ")[0], "c++", "g++", "clang++")
+    needs = {
+        "a C++ compiler (apt install g++)": any(map(shutil.which, compilers)),
+        "Python's headers (apt install python3-dev)": Path(sysconfig.get_path("include"), "Python.h").exists(),
+    }
+    if missing := [need for need, is_met in needs.items() if not is_met]:
+        raise MissingToolError(f"the tests of detections generate vision_msgs, which needs {' and '.join(missing)}")
+
+
 def _generate(prefix):
+    _require_tools()
     environment = {**os.environ, "AMENT_PREFIX_PATH": sys.prefix, "CMAKE_PREFIX_PATH": sys.prefix}
     # pip may have installed CMake beside this Python.
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
