@@ -51,7 +51,7 @@ def main() -> None:
     # rclpy's own signal handlers would shut ROS down before the last command is out.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # The last comes when an ssh session drops.
         signal.signal(number, lambda *_: stopping.set())
     controller = PanTiltController()
     controller.create_timer(PERIOD, lambda: controller.commands.publish(controller.command()))

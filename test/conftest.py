@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import os
 import platform
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,8 @@ def pytest_configure(config):
     run.enter_context(private_domain())
     config.add_cleanup(run.close)
     os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:  # Under nohup. Children do not inherit a handler.
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_runtest_setup(item):

@@ -9,6 +9,7 @@ from typing import Any
 
 from ocst_ros.box import Box
 from ocst_ros.cli.needs_ros import require_ros
+from ocst_ros.io.signals import stop_signals
 from ocst_ros.settings import SETTINGS
 
 FRAMES_PER_LINE = 10
@@ -27,7 +28,8 @@ def run(options: argparse.Namespace) -> int:
     from ocst_ros.io.demo_clip import FRAME_RATE
     from ocst_ros.io.video import VideoWriter
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the node is stopped too
+    for number in stop_signals():
+        signal.signal(number, signal.default_int_handler)  # so that the node is stopped too
     with Outputs([], options.overwrite) as outputs:
         with VideoWriter(outputs.draft(options.video), FRAME_RATE) as video:
             _show_track(options.algorithm, video.write)

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from ocst_ros.cli.main import INTERRUPTED
+from ocst_ros.cli.exit_status import INTERRUPTED
 from ocst_ros.cli.options import chosen_settings
 from ocst_ros.cli.outputs import Outputs
 from ocst_ros.cli.progress import Progress, prepare_kernels, stop_requests

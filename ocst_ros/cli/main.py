@@ -8,13 +8,14 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from ocst_ros.cli.exit_status import BAD_USAGE, FAILED, INTERRUPTED
+
 COMMANDS = {
     "demo": "run the real node on a generated clip, and save an annotated video",
     "track": "follow a target through a bag, a video or a folder of images; needs no ROS",
     "replay": "publish a bag, a video or a folder of images to a running node",
     "evaluate": "score trackers on labelled sequences in the OTB layout",
 }
-FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 
 class _OneLineParser(argparse.ArgumentParser):

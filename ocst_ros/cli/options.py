@@ -1,4 +1,4 @@
-"""Options made from the declarations of the settings, and the node's parameter file beneath them."""
+"""Options that commands share: a bag's topics, and the settings with the node's parameter file beneath them."""
 
 import argparse
 import contextlib
@@ -8,7 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from ocst_ros.ros.settings import PARAMETERS, split_parameters
+from ocst_ros.ros.side_topics import SIDE_OPTIONS
 from ocst_ros.settings import Setting, Value
+
+
+def add_topic_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a bag's topics", "Each is found by itself if the bag has only one that fits.")
+    group.add_argument("--topic", help="the images")
+    for kind, option in SIDE_OPTIONS.items():
+        group.add_argument(option, dest=kind, metavar="TOPIC", help=f"a topic of {kind}, or 'none' to leave it out")
+
+
+def chosen_topics(options: argparse.Namespace) -> dict[str, str | None]:
+    """By type, for `side_topics`."""
+    return {kind: getattr(options, kind) for kind in SIDE_OPTIONS}
 
 
 def add_setting_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:

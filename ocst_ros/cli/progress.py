@@ -7,6 +7,8 @@ import threading
 import time
 from collections.abc import Iterator
 
+from ocst_ros.io.signals import stop_signals
+
 MOST_WARNINGS = 5
 
 
@@ -26,18 +28,18 @@ class Progress:
         self._due = time.monotonic() + self._interval
         count = f"{done} of {total} ({done / total:.0%})" if total and done <= total else str(done)
         self.clear()
-        print(what, count, end="" if self._is_terminal else "\n", file=sys.stderr, flush=True)
+        _say(f"{what} {count}", end="" if self._is_terminal else "\n")
 
     def warn(self, text: str) -> None:
         self._warnings += 1
         if self._warnings <= MOST_WARNINGS:
             self.clear()
             ending = "; further warnings are not shown" if self._warnings == MOST_WARNINGS else ""
-            print(f"ocst {self._command}: {text}{ending}", file=sys.stderr)
+            _say(f"ocst {self._command}: {text}{ending}")
 
     def clear(self) -> None:
         if self._is_terminal:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            _say("\r\x1b[K", end="")
 
     def __enter__(self) -> "Progress":
         return self
@@ -46,11 +48,16 @@ class Progress:
         self.clear()
 
 
+def _say(text: str, end: str = "\n") -> None:
+    with contextlib.suppress(OSError):  # A terminal that has closed must not cost the user the outputs.
+        print(text, end=end, file=sys.stderr, flush=True)
+
+
 @contextlib.contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """Inside, Ctrl-C and SIGTERM only set the event, so that work stops between frames and no file is left torn."""
+    """Inside, the stop signals only set the event, so that work stops between frames and no file is left torn."""
     stop = threading.Event()
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in stop_signals()}
     try:
         yield stop
     finally:

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 
 from ocst_ros.cli.needs_ros import require_ros
+from ocst_ros.cli.options import add_topic_options, chosen_topics
+from ocst_ros.io.type_names import IMAGE_TYPES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--namespace", default="", help="the node's namespace")
     add("--wait", type=float, default=120.0, metavar="SECONDS", help="how long to wait for the node (default: 120)")
     add("--delay", type=float, default=0.0, metavar="SECONDS", help="time for other subscribers to find the node")
-    add("--topic", help="the bag's image topic, if it has several")
-    for name, content in (("roi", "ROI"), ("detections", "detections"), ("camera-info", "camera info")):
-        add(f"--{name}-topic", metavar="TOPIC", help=f"the bag's {content} topic, or 'none' to leave it out")
     add("--fps", type=float, help="the frame rate of a folder of images (default: 30)")
+    add_topic_options(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -37,16 +37,11 @@ def run(options: argparse.Namespace) -> int:
     if not re.fullmatch(r"(/[A-Za-z_]\w*)*/?", "/" + options.namespace.lstrip("/"), re.ASCII):
         raise ValueError(f"--namespace is {options.namespace!r}, which is not a ROS name")
     require_ros()
-    from ocst_ros.io.bags.message_types import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
     from ocst_ros.io.recordings import open_recording
     from ocst_ros.ros.dds import profile_environment
     from ocst_ros.ros.player import Player
 
-    chosen = {
-        ROI_TYPE: options.roi_topic,
-        DETECTIONS_TYPE: options.detections_topic,
-        CAMERA_INFO_TYPE: options.camera_info_topic,
-    }
+    chosen = chosen_topics(options)
     cameras = [] if options.topic else _image_topics(options.input)
     # Among several cameras the node's own is the one; any other problem is reported without waiting for it.
     recording = None if len(cameras) > 1 else open_recording(options.input, options.topic, options.fps)
@@ -73,7 +68,6 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _image_topics(path: Path) -> list[str]:
-    from ocst_ros.io.bags.message_types import IMAGE_TYPES
     from ocst_ros.io.bags.reader import Bag, is_bag
 
     topics = Bag(path).topics.values() if path.exists() and is_bag(path) else ()

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ocst_ros.box import Box
-from ocst_ros.cli.options import add_setting_options
+from ocst_ros.cli.options import add_setting_options, add_topic_options
 from ocst_ros.ros.settings import parse_box
 from ocst_ros.settings import SETTINGS
 from ocst_ros.warm_up import use_one_thread
@@ -12,14 +12,13 @@ from ocst_ros.warm_up import use_one_thread
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help="a ROS 2 or ROS 1 bag, a video or a folder of images")
-    parser.add_argument("--topic", help="the bag's image topic; needed only if it has several")
     parser.add_argument("--fps", type=float, help="the frame rate of a folder of images (default 30)")
 
     target = parser.add_argument_group("target", "With no box, the bag's own ROI and detections topics are used.")
     target.add_argument("--box", type=_box, metavar="X,Y,W,H", help="the target in the first frame, in pixels")
     target.add_argument("--start", type=_frame_number, default=0, metavar="N", help="begin at frame N, counted from 0")
-    target.add_argument("--roi-topic", metavar="TOPIC", help="a topic of sensor_msgs/RegionOfInterest")
-    target.add_argument("--detections-topic", metavar="TOPIC", help="a topic of vision_msgs/Detection2DArray")
+
+    add_topic_options(parser)
 
     outputs = parser.add_argument_group("outputs")
     outputs.add_argument("--csv", type=Path, metavar="FILE", help="a row for each frame")

@@ -8,25 +8,24 @@ from contextlib import ExitStack
 from threading import Event
 
 from ocst_ros.box import usable_box
-from ocst_ros.cli.main import FAILED, INTERRUPTED
-from ocst_ros.cli.options import chosen_settings
+from ocst_ros.cli.exit_status import FAILED, INTERRUPTED
+from ocst_ros.cli.options import chosen_settings, chosen_topics
 from ocst_ros.cli.outputs import Outputs
 from ocst_ros.cli.progress import Progress, prepare_kernels, stop_requests
-from ocst_ros.cli.track_outputs import Tracked, draft_outputs, open_writers, seconds
-from ocst_ros.io.bags.message_types import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
+from ocst_ros.cli.track_outputs import Tracked, draft_outputs, open_writers
 from ocst_ros.io.recordings import DamagedRecording, Message, Recording, Shot, open_recording
-from ocst_ros.ros.camera import sibling_camera_info
+from ocst_ros.io.stamps import seconds
+from ocst_ros.io.type_names import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
 from ocst_ros.ros.follower import Follower
 from ocst_ros.ros.settings import NodeSettings, parse_box
+from ocst_ros.ros.side_topics import side_topics
 
 
 def track(options: argparse.Namespace) -> int:
     for_tracker, for_node = chosen_settings(options)
     settings = NodeSettings(**for_node | ({"initial_box": options.box} if options.box else {}))
     recording = open_recording(options.input, options.topic, options.fps)
-    topics = _target_topics(recording, options, has_box=bool(settings.initial_box))
-    if options.bag:
-        topics += _camera_info_topics(recording)
+    topics = _topics(recording, options, has_box=bool(settings.initial_box))
 
     with Outputs([options.input, options.params_file], options.overwrite) as outputs, ExitStack() as signals:
         drafts = draft_outputs(outputs, options)
@@ -53,27 +52,12 @@ def track(options: argparse.Namespace) -> int:
     return 0
 
 
-def _target_topics(recording: Recording, options: argparse.Namespace, has_box: bool) -> list[str]:
-    kinds = {
-        "--roi-topic": (ROI_TYPE, options.roi_topic),
-        "--detections-topic": (DETECTIONS_TYPE, options.detections_topic),
-    }
-    topics = [recording.choose_topic((kind,), asked, option) for option, (kind, asked) in kinds.items() if asked]
-    if topics or has_box:
-        return topics
-    for option, (kind, _) in kinds.items():
-        # A recorded `target/bbox` is an earlier run's answer, not a request.
-        offered = [topic for topic in recording.topics_of(kind) if not topic.endswith("target/bbox")]
-        if offered:
-            topics.append(recording.choose_topic((kind,), offered[0] if len(offered) == 1 else None, option))
-    if not topics:
-        raise ValueError(f"no target: give --box X,Y,W,H, as {recording.path} has no ROI or detections topic")
-    return topics
-
-
-def _camera_info_topics(recording: Recording) -> list[str]:
-    sibling = sibling_camera_info(recording.topic or "")
-    return [topic for topic in recording.topics_of(CAMERA_INFO_TYPE) if topic == sibling]
+def _topics(recording: Recording, options: argparse.Namespace, has_box: bool) -> list[str]:
+    topics = side_topics(recording, chosen_topics(options), has_box)
+    if not (has_box or ROI_TYPE in topics or DETECTIONS_TYPE in topics):
+        raise ValueError(f"no target: give --box X,Y,W,H, as {recording.path} has no ROI or detections topic to use")
+    # Only the bag that is written has a use for the calibration.
+    return [topic for kind, topic in topics.items() if options.bag or kind != CAMERA_INFO_TYPE]
 
 
 class _Job:

@@ -13,11 +13,13 @@ from ocst_ros.io.bags.message_types import typestore
 from ocst_ros.io.bags.writer import BagWriter
 from ocst_ros.io.drawing import annotate
 from ocst_ros.io.recordings import Recording, Shot
+from ocst_ros.io.stamps import SECOND, seconds
 from ocst_ros.io.video import VideoWriter
 from ocst_ros.ros.bearing import bearing
-from ocst_ros.ros.follower import SECOND, Report
+from ocst_ros.ros.follower import Report
 from ocst_ros.ros.messages import Messages
 from ocst_ros.ros.settings import NodeSettings
+from ocst_ros.ros.shots import header_of
 from ocst_ros.settings import Settings
 
 CSV_COLUMNS = "frame,stamp,x,y,width,height,confidence,lost"
@@ -59,12 +61,6 @@ def open_writers(
         "bag": lambda path: _bag(path, namespace, node.rectified),
     }
     return [stack.enter_context(openers[kind](path)) for kind, path in drafts.items()]
-
-
-def seconds(nanoseconds: int) -> str:
-    """Exactly: a float cannot hold a date to the nanosecond."""
-    whole, part = divmod(abs(nanoseconds), SECOND)
-    return f"{'-' if nanoseconds < 0 else ''}{whole}.{part:09d}"
 
 
 @contextmanager
@@ -110,8 +106,7 @@ def _bag(path: Path, namespace: str, rectified: bool) -> Iterator[Write]:
 
     def write(tracked: Tracked) -> None:
         shot, frame = tracked.shot, tracked.frame
-        stamp = types["builtin_interfaces/msg/Time"](*divmod(shot.stamp, SECOND))
-        header = types["std_msgs/msg/Header"](stamp, shot.message.header.frame_id if shot.message else "camera")
+        header = header_of(shot)
         for topic, message in messages.for_frame(tracked.report, header, frame.width, frame.height):
             bag.write(prefix + topic, shot.recorded, message)
         if tracked.camera_info and tracked.report.box and not tracked.report.lost:

@@ -15,11 +15,12 @@ import cv2
 import numpy as np
 
 from ocst_ros.frame import Frame, as_frame
-from ocst_ros.io.bags.message_types import IMAGE_TYPES
 from ocst_ros.io.bags.reader import Bag, DamagedRecording, Message, is_bag
 from ocst_ros.io.bags.storage import Topic
 from ocst_ros.io.files import natural_key
 from ocst_ros.io.images import decode_file, displayable, read_bgr, read_image
+from ocst_ros.io.stamps import stamp_of
+from ocst_ros.io.type_names import IMAGE_TYPES
 
 DEFAULT_FRAME_RATE = 30.0
 _CAMERA_SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -118,10 +119,6 @@ def open_recording(path: Path | str, topic: str | None = None, frame_rate: float
     return BagRecording(path, topic) if bag else Video(path)
 
 
-def nanoseconds(stamp: Any) -> int:
-    return stamp.sec * 10**9 + stamp.nanosec
-
-
 class BagRecording(Recording):
     def __init__(self, path: Path, topic: str | None) -> None:
         super().__init__(path)
@@ -147,7 +144,7 @@ class BagRecording(Recording):
         numbers = itertools.count()
         for event in self._bag.messages({self.topic, *topics}):
             if event.topic == self.topic:
-                yield Shot(next(numbers), nanoseconds(event.message.header.stamp), event.recorded, event.message)
+                yield Shot(next(numbers), stamp_of(event.message), event.recorded, event.message)
             else:
                 yield event
 

@@ -3,7 +3,9 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 
-IMAGE_TYPES = {"raw": "sensor_msgs/msg/Image", "compressed": "sensor_msgs/msg/CompressedImage"}
+from ocst_ros.io.type_names import COMPRESSED_TYPE, IMAGE_TYPES, RAW_TYPE
+
+TRANSPORTS = {"raw": RAW_TYPE, "compressed": COMPRESSED_TYPE}
 
 
 def transport_topic(image_topic: str, transport: str) -> str:
@@ -16,17 +18,17 @@ def sibling_camera_info(image_topic: str) -> str:
 
 def silence_cause(topic: str, transport: str, published: Mapping[str, Sequence[str]], is_reliable: bool) -> str:
     """The likely reason that nothing comes on `topic`. `published` gives the types of the topics with a publisher."""
-    if IMAGE_TYPES[transport] in published.get(topic, ()):
+    if TRANSPORTS[transport] in published.get(topic, ()):
         if is_reliable:
             return "it has a publisher, so the camera has stalled or the bag is paused without use_sim_time"
         return "its publisher is best effort, which drops large images, or has stalled; see docs/delivery.md"
     base = topic.removesuffix("/compressed")
     for other, other_topic in (("raw", base), ("compressed", topic), ("compressed", f"{base}/compressed")):
-        if IMAGE_TYPES[other] in published.get(other_topic, ()):
-            return f"{other_topic} carries {IMAGE_TYPES[other]}; set image_transport:={other}"
+        if TRANSPORTS[other] in published.get(other_topic, ()):
+            return f"{other_topic} carries {TRANSPORTS[other]}; set image_transport:={other}"
     if topic in published:
-        return f"it carries {', '.join(published[topic])}, not {IMAGE_TYPES[transport]}"
-    cameras = sorted(name for name, types in published.items() if set(types) & set(IMAGE_TYPES.values()))
+        return f"it carries {', '.join(published[topic])}, not {TRANSPORTS[transport]}"
+    cameras = sorted(name for name, types in published.items() if set(types) & set(IMAGE_TYPES))
     if cameras:
         return f"nothing publishes it; remap 'image' (image_topic:= in the launch file) to {' or '.join(cameras[:8])}"
     return "nothing publishes it, nor any other image; start the camera, and check that ROS_DOMAIN_ID is the same"

@@ -15,14 +15,13 @@ import numpy as np
 
 from ocst_ros.box import Box, usable_box
 from ocst_ros.frame import Frame, as_frame
+from ocst_ros.io.stamps import SECOND, stamp_of
 from ocst_ros.ros.detections import Detection, History, PastFrame, eligible_detections
-from ocst_ros.ros.messages import stamp_of
 from ocst_ros.ros.settings import NodeSettings, parse_box, split_parameters
 
 if TYPE_CHECKING:
     from ocst_ros.tracker import Observation, Tracker
 
-SECOND = 1_000_000_000
 SAME_TARGET_OVERLAP = 0.5
 MOST_CANDIDATES = 10
 # Stamps that step back by no more than this are frames out of order, not a new start.
@@ -112,6 +111,8 @@ class Follower:
         # Some detectors stamp only the detections, and some only the array.
         stamp = stamp_of(message) or stamp_of(message.detections[0])
         newest = self._history.frames[-1] if self._history.frames else None
+        if newest and newest.precedes_silence and not (stamp and newest.stamp):
+            return  # With no stamp to tie it to its frame, it would be put on whatever the camera shows next.
         if not newest or newest.precedes_silence or 0 < newest.stamp < stamp:
             self._waiting_detections.append((stamp, candidates))
         else:
@@ -158,9 +159,9 @@ class Follower:
     def _take_waiting_detections(self, now: int) -> None:
         waiting = list(self._waiting_detections)
         self._waiting_detections.clear()
-        for stamp, candidates in waiting:
+        for stamp, candidates in reversed(waiting):  # The latest first, as it is the likeliest still to be true.
             if now and now < stamp <= now + LONGEST_WAIT:
-                self._waiting_detections.append((stamp, candidates))
+                self._waiting_detections.appendleft((stamp, candidates))
             else:
                 self._catch_up(stamp, candidates)
 

@@ -4,6 +4,7 @@ import gc
 import signal
 import sys
 
+from ocst_ros.io.signals import stop_signals
 from ocst_ros.warm_up import use_one_thread
 
 USAGE = """usage: tracker_node --ros-args [-r image:=TOPIC] [-p NAME:=VALUE] [--params-file FILE]
@@ -16,9 +17,11 @@ def main() -> int:
         print(USAGE)
         return 0
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         signal.signal(number, lambda received, _: signals.append(received))
     gc.disable()  # Until the node is ready: collecting would slow the imports and free next to nothing.
+    # Numba loads SciPy if it can, for np.dot and np.linalg, which no kernel uses. It costs memory and start-up time.
+    sys.modules["scipy"] = None  # type: ignore[assignment]
     use_one_thread()
     try:
         from ocst_ros.ros.process import run  # Only now, since NumPy reads its number of threads as it loads.

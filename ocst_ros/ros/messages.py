@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ocst_ros.box import Box
-
-if TYPE_CHECKING:
-    from ocst_ros.ros.follower import Report
+from ocst_ros.ros.follower import Report
 
 # The topics that answer every frame, in the order of publication.
 TOPICS = {
@@ -21,18 +19,13 @@ TOPICS = {
 }
 
 
-def stamp_of(message: Any) -> int:
-    """The stamp in a message's header, in nanoseconds."""
-    return int(message.header.stamp.sec) * 1_000_000_000 + int(message.header.stamp.nanosec)
-
-
 class Messages:
     """Builds messages from `types`, which maps names such as "std_msgs/msg/Bool" to classes."""
 
     def __init__(self, types: Mapping[str, Any]) -> None:
         self._types = types
 
-    def for_frame(self, report: "Report", header: Any, width: int, height: int) -> Iterator[tuple[str, Any]]:
+    def for_frame(self, report: Report, header: Any, width: int, height: int) -> Iterator[tuple[str, Any]]:
         """Each of TOPICS with its message, built as it is asked for; no detection if `types` lacks vision_msgs."""
         box = None if report.lost else report.box
         yield "target/bbox", self._roi(box.clipped(width, height) if box else None)
@@ -62,7 +55,7 @@ class Messages:
         polygon = self._new("geometry_msgs/msg/Polygon", points=points)
         return self._new(TOPICS["target/polygon"], header=header, polygon=polygon)
 
-    def _detection(self, box: Box, report: "Report", header: Any) -> Any:
+    def _detection(self, box: Box, report: Report, header: Any) -> Any:
         new = self._new
         x, y = map(float, box.centre)
         centre = new("vision_msgs/msg/Pose2D", position=new("vision_msgs/msg/Point2D", x=x, y=y), theta=0.0)

@@ -12,12 +12,13 @@ from std_srvs.srv import Trigger
 
 from ocst_ros.frame import Frame
 from ocst_ros.io.images import read_image
+from ocst_ros.io.stamps import stamp_of
+from ocst_ros.io.type_names import DETECTIONS_TYPE, IMAGE_TYPES
 from ocst_ros.ros.bearing import bearing
-from ocst_ros.ros.camera import IMAGE_TYPES, Watchdog, sibling_camera_info, silence_cause, transport_topic
+from ocst_ros.ros.camera import TRANSPORTS, Watchdog, sibling_camera_info, silence_cause, transport_topic
 from ocst_ros.ros.clicks import Clicks
 from ocst_ros.ros.follower import Follower, Report
 from ocst_ros.ros.health import Health, LimitedLog
-from ocst_ros.ros.messages import stamp_of
 from ocst_ros.ros.outputs import Outputs
 from ocst_ros.ros.parameters import watch_parameters
 from ocst_ros.ros.settings import NodeSettings
@@ -67,7 +68,7 @@ class TrackerNode:
             MatchingSubscription(node, RegionOfInterest, "target/init_roi", self._follower.take_roi),
             MatchingSubscription(node, CameraInfo, info_topic, self._on_camera_info, takes_latched=True),
         ]
-        if detections := self._outputs.types.get("vision_msgs/msg/Detection2DArray"):
+        if detections := self._outputs.types.get(DETECTIONS_TYPE):
             inputs.append(MatchingSubscription(node, detections, "detections", self._follower.take_detections))
         else:
             node.get_logger().info("vision_msgs is not installed: running without detections and target/detection")
@@ -76,7 +77,7 @@ class TrackerNode:
     def _subscribe_to_images(self) -> MatchingSubscription:
         transport = self._follower.settings.image_transport
         topic = transport_topic(self._node.resolve_topic_name("image"), transport)
-        return MatchingSubscription(self._node, self._outputs.types[IMAGE_TYPES[transport]], topic, self._on_image)
+        return MatchingSubscription(self._node, self._outputs.types[TRANSPORTS[transport]], topic, self._on_image)
 
     def _on_image(self, message: Any) -> None:
         started = time.monotonic()
@@ -163,7 +164,7 @@ class TrackerNode:
         published = {
             name: [publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(name)]
             for name, types in self._node.get_topic_names_and_types()
-            if (name == images.topic or set(types) & set(IMAGE_TYPES.values())) and not name.endswith("/debug_image")
+            if (name == images.topic or set(types) & set(IMAGE_TYPES)) and not name.endswith("/debug_image")
         }
         published = {name: types for name, types in published.items() if types}
         return f"no image on {images.topic}: {silence_cause(images.topic, transport, published, images.is_reliable)}"

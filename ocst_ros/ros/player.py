@@ -17,10 +17,11 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Bool, Float32
 
-from ocst_ros.io.bags.message_types import IMAGE_TYPES
 from ocst_ros.io.recordings import Recording, Shot
+from ocst_ros.io.type_names import IMAGE_TYPES
 from ocst_ros.ros.outputs import LATCHED, message_types
-from ocst_ros.ros.replay_inputs import SIDE_OPTIONS, serialised, serialised_shot, side_topics
+from ocst_ros.ros.shots import serialised, serialised_shot
+from ocst_ros.ros.side_topics import SIDE_OPTIONS, side_topics
 
 # A node that says nothing for this long in mid-replay has gone.
 ANSWER_SECONDS = 20.0

@@ -148,6 +148,7 @@ def test_the_bags_roi_starts_the_track_and_a_recorded_answer_does_not(ocst):
     assert ocst("with_roi", "--csv", "out.csv")[0] == 0
     assert csv_numbers("out.csv")[:4].tolist() == [[0, 0, 0, 0, 0, 1]] * 4
     assert_tracked(by_the_api(images(COUNT)[3:], box)[1:], first_row=4)
+    assert "no target: give --box" in ocst("with_roi", "--roi-topic", "none")[2][0]
     assert "nothing on /roi started a track" in ocst("with_roi", "--start", 6)[2][0]
 
 
@@ -165,6 +166,20 @@ def test_options_override_the_nodes_parameter_file(ocst):
     Path("node.yaml").write_text(f"/**:\n  ros__parameters: {{{values}}}")
     assert ocst("clip", "--params-file", "node.yaml", "--outlier-share", 0.7, "--csv", "out.csv")[0] == 0
     assert_tracked(by_the_api(images(COUNT), scene(0)[1], algorithm="ocst", outlier_share=0.7))
+
+
+def test_the_outputs_outlive_a_terminal_that_closes(ocst):
+    terminal, line = os.openpty()
+    program = [sys.executable, "-m", "ocst_ros.cli.main", "track", "long", *BOX, "--csv", "out.csv"]
+    write_bag(Path("long"), Make().camera(images(1) * 300))
+    with subprocess.Popen(program, stdout=line, stderr=line) as command:
+        os.close(line)
+        shown = b""
+        while b"frame" not in shown:
+            shown += os.read(terminal, 100)
+        os.close(terminal)
+        command.send_signal(signal.SIGHUP)
+    assert_tracked(by_the_api(images(1) * len(read_csv(Path("out.csv"))), scene(0)[1]))
 
 
 def test_every_setting_is_an_option(ocst):

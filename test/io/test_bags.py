@@ -13,8 +13,9 @@ from recorded import CAMERA, Make, cut, stamp, write_bag
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ocst_ros import Box
-from ocst_ros.io.bags.message_types import DETECTIONS_TYPE, deserialise, typestore
+from ocst_ros.io.bags.message_types import deserialise, typestore
 from ocst_ros.io.recordings import DamagedRecording, open_recording
+from ocst_ros.io.type_names import DETECTIONS_TYPE
 
 KINDS = [
     *[("mcap", compression) for compression in (None, "storage", "file", "message")],

@@ -27,7 +27,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Bool, Header
 
 from ocst_ros.box import Box
-from ocst_ros.ros.messages import stamp_of
+from ocst_ros.io.stamps import stamp_of
 
 # Only a failing test waits this long; it has room for a first compilation on a busy machine.
 PATIENCE = 90.0

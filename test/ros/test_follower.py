@@ -145,6 +145,22 @@ def test_a_detection_without_a_stamp_means_the_newest_frame(stamps):
     assert holds(play(subject, [12], stamps=stamps), walking(12))
 
 
+@pytest.mark.parametrize(("stamps", "nanoseconds"), [(stamp, 0), (lambda index: 0, 0), (lambda index: 0, stamp(2))])
+def test_a_detection_that_no_stamp_ties_to_its_frame_does_not_outlast_a_silence(stamps, nanoseconds):
+    subject = follower()
+    play(subject, range(3), stamps=stamps)
+    subject.lose_camera()
+    subject.take_detections(detections(nanoseconds, (walking(2), ("person", 0.9))))
+    assert play(subject, [30], stamps=stamps) == Report()
+
+
+def test_of_the_unstamped_detections_before_the_first_frame_the_latest_counts():
+    subject = follower()
+    for index in (0, 15, 30):
+        subject.take_detections(detections(0, (walking(index), ("person", 0.9))))
+    assert holds(play(subject, [30]), walking(30))
+
+
 def test_a_detection_too_small_to_track_gives_way_to_the_next():
     subject = follower()
     play(subject, [0])

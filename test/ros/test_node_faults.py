@@ -2,6 +2,7 @@
 
 import array
 import signal
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from ocst_ros.ros.messages import stamp_of
+from ocst_ros.io.stamps import stamp_of
 
 START = as_text(walking(0))
 
@@ -121,7 +122,7 @@ def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node):
     wait_for_lost(probe, boxes, flags)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_the_last_message_is_lost(probe, start_node, number):
     node = start_node(initial_box=START)
     boxes, flags = probe.collect(RegionOfInterest, "target/bbox"), probe.collect(Bool, "target/lost")
@@ -129,6 +130,14 @@ def test_the_last_message_is_lost(probe, start_node, number):
     probe.wait_until(lambda: camera.step(frame(0)) and boxes and boxes[-1].width and flags and not flags[-1].data)
     assert node.stop(number) == 0
     probe.wait_until(lambda: boxes[-1] == RegionOfInterest() and flags[-1].data, "the last message")
+
+
+def test_it_loads_no_library_that_only_the_commands_need(probe, start_node):
+    node = start_node(initial_box=START)
+    assert not probe.camera().step(frame(0)).lost
+    loaded = Path(f"/proc/{node.process.pid}/maps").read_text()
+    names = ("llvmlite", "matplotlib", "scipy", "sklearn", "zstandard")
+    assert [name for name in names if f"/{name}/" in loaded] == ["llvmlite"]
 
 
 def test_it_says_that_it_compiles_and_is_lost_and_can_be_stopped_meanwhile(probe, start_node, tmp_path):

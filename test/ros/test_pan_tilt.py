@@ -88,7 +88,7 @@ def start_rig(probe, start_node):
 
 
 def test_the_target_stays_centred_and_the_camera_rests_while_it_is_hidden(start_rig):
-    rig, _, controller = start_rig(controller_timeout=3600.0)
+    rig, _, _ = start_rig(controller_timeout=3600.0)
     errors = rig.chase(80)
     # The target has moved 165 px, out of the first view. A proportional controller trails it by 8 px.
     assert max(errors[20:]) < 16
@@ -103,7 +103,13 @@ def test_the_target_stays_centred_and_the_camera_rests_while_it_is_hidden(start_
     assert not all(rig.step().lost for _ in range(30))
     assert max(rig.chase(20)[10:]) < 16
 
-    controller.send_signal(signal.SIGINT)
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_the_controllers_last_command_is_zero(start_rig, number):
+    rig, _, controller = start_rig(controller_timeout=3600.0)
+    rig.wait_for_motion()
+    controller.send_signal(number)
+    assert controller.wait(PATIENCE) == 0
     rig.probe.wait_until(lambda: rig.commands[-1] == STOP, "the controller's last command")
 
 

@@ -19,7 +19,7 @@ from sensor_msgs.msg import Image
 from ocst_ros import Tracker
 from ocst_ros.cli.main import main
 from ocst_ros.io.demo_clip import FRAME_COUNT, HEIGHT, WIDTH, demo_frame, true_box
-from ocst_ros.ros.messages import stamp_of
+from ocst_ros.io.stamps import stamp_of
 from ocst_ros.ros.replay import replay
 
 FRAMES = 12

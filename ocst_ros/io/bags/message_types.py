@@ -7,10 +7,7 @@ from typing import Any
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-CAMERA_INFO_TYPE = "sensor_msgs/msg/CameraInfo"
-ROI_TYPE = "sensor_msgs/msg/RegionOfInterest"
-DETECTIONS_TYPE = "vision_msgs/msg/Detection2DArray"
+from ocst_ros.io.type_names import CAMERA_INFO_TYPE, DETECTIONS_TYPE
 
 _DETECTION = "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox2D bbox"
 _VISION_MSGS = {

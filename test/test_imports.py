@@ -1,0 +1,60 @@
+"""Imports point one way, ROS stays in its corner, and whatever is imported is declared."""
+
+import ast
+import graphlib
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+# Each may import only those after it, and the rest of the package none of them.
+OUTER_LAYERS = ("cli", "ros", "evaluation", "io")
+DISTRIBUTIONS = {"cv2": "opencv-contrib-python-headless", "sklearn": "scikit-learn", "yaml": "PyYAML"}
+
+
+def imported_by(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+FILES = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in (ROOT / "ocst_ros").rglob("*.py")}
+IMPORTS = {module: set(imported_by(path)) for module, path in FILES.items()}
+OURS = {module: names & FILES.keys() for module, names in IMPORTS.items()}
+
+
+def depth(module):
+    layer = module.split(".")[1]
+    return OUTER_LAYERS.index(layer) if layer in OUTER_LAYERS else len(OUTER_LAYERS)
+
+
+def libraries(module):
+    return {name.partition(".")[0] for name in IMPORTS[module]} - {"ocst_ros", *sys.stdlib_module_names}
+
+
+def is_ros(library):
+    return library == "rclpy" or library.endswith(("_msgs", "_srvs", "_interfaces"))
+
+
+def needs_ros(module):
+    return any(map(is_ros, libraries(module))) or any(map(needs_ros, OURS[module]))
+
+
+def test_imports_point_one_way():
+    graphlib.TopologicalSorter(OURS).prepare()  # raises CycleError
+    assert [(module, name) for module, names in OURS.items() for name in names if depth(name) < depth(module)] == []
+
+
+def test_only_the_node_and_the_replay_need_ros():
+    needing = set(filter(needs_ros, FILES))
+    assert {module for module in needing if ".ros." not in module} == {"ocst_ros.cli.demo", "ocst_ros.cli.replay"}
+    assert [module for module in needing if b"Imports no ROS" in FILES[module].read_bytes()] == []
+
+
+def test_every_library_is_declared():
+    declared = (ROOT / "setup.py").read_text("utf-8") + (ROOT / "package.xml").read_text("utf-8")
+    used = {DISTRIBUTIONS.get(library, library) for module in FILES for library in libraries(module)}
+    assert [name for name in used if not re.search(f'"{name}>=|>{name}</exec_depend>', declared)] == []
