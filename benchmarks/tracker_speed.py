@@ -56,7 +56,9 @@ class Scene:
         left, top = size[0] / 2 - 320 * zoom, size[1] / 2 - 210 * zoom
         placement = np.array([[zoom, 0, left], [0, zoom, top]])
         boxes = [Box(300 + 1.5 * pose, 190 + pose, 40, 40) for pose in range(POSES)]
-        images = (cv2.warpAffine(draw_target(box), placement, size, borderMode=cv2.BORDER_WRAP) for box in [*boxes, None])
+        images = (
+            cv2.warpAffine(draw_target(box), placement, size, borderMode=cv2.BORDER_WRAP) for box in [*boxes, None]
+        )
         *self._poses, self._empty = (ENCODERS[encoding](image) for image in images)
         self._encoding, self._big_endian = encoding, big_endian
         self.box = Box(left + 300 * zoom, top + 190 * zoom, side, side)
@@ -78,7 +80,9 @@ def seconds(algorithm: str, scene: Scene, job: str) -> float:
         seen = tracker.init(frame, scene.box) if job == "init" else tracker.update(frame)
         total += time.perf_counter() - began
         if seen.lost != (job == "search"):
-            raise SystemExit(f"{algorithm} was wrongly {'lost' if seen.lost else 'not lost'}, so its time means nothing")
+            raise SystemExit(
+                f"{algorithm} was wrongly {'lost' if seen.lost else 'not lost'}, so its time means nothing"
+            )
     return total / FRAMES
 
 
@@ -96,7 +100,9 @@ def main() -> None:
     }
     algorithms, columns = SETTINGS["algorithm"].choices, []
     for algorithm in algorithms:
-        times = np.array([[seconds(algorithm, *case) for case in [(ordinary, "track"), *cases.values()]] for _ in range(ROUNDS)])
+        times = np.array(
+            [[seconds(algorithm, *case) for case in [(ordinary, "track"), *cases.values()]] for _ in range(ROUNDS)]
+        )
         ratios = np.median(times[:, 1:] / times[:, :1], axis=0)
         columns.append([f"{1e3 * np.median(times[:, 0]):.2f} ms", *(f"{ratio:.2f}" for ratio in ratios)])
     print(table(["", *algorithms], list(zip(["an ordinary frame", *cases], *columns, strict=True))))

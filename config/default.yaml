@@ -43,8 +43,12 @@
     # A box with a lower confidence is not learned. (a number from 0 to 1)
     update_threshold: 0.3
 
-    # Learn from one frame in this many. (a whole number from 1 to 30)
+    # The ranking SVMs and the colours learn from one frame in this many. (a whole number from 1 to 30)
     learn_interval: 3
+
+    # OCST: how many of the most promising windows get their exact score; 0 scores them all. (a whole number
+    # from 0 to 1000)
+    shortlist: 9
 
     # CoRSVM: boxes this near the target also rank higher (r), in frame pixels. (a number from 0 to 100)
     higher_radius: 0.0
@@ -69,6 +73,9 @@
 
     # Search where the target is heading rather than where it was.
     predict_motion: true
+
+    # Blur the confidence's HOG over neighbouring cells, to forgive a target that bends.
+    smooth_hog: true
 
     # Never drop the first frame's samples from the one-class SVMs.
     pin_first_frame: true

@@ -11,6 +11,7 @@
     lost_threshold: 0.0
     update_threshold: 0.0
     learn_interval: 1
+    smooth_hog: false
     follow_size: false
     use_colour: false
     predict_motion: false

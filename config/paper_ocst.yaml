@@ -8,6 +8,8 @@
     lost_threshold: 0.3
     update_threshold: 0.3  # the paper leaves it to the user
     learn_interval: 1
+    shortlist: 0
+    smooth_hog: false
     follow_size: false
     use_colour: false
     predict_motion: false

@@ -11,7 +11,7 @@ __all__ = ["Box", "Observation", "Tracker"]
 
 
 def __getattr__(name: str) -> Any:
-    # Numba and scikit-learn take a second to import, which `ocst --help` must not pay.
+    # Loading the kernels takes most of a second, which `ocst --help` must not pay.
     if name in __all__:
         from ocst_ros import tracker
 

@@ -22,7 +22,7 @@ def kernel(*signatures: Any) -> Callable[[Function], Function]:
     """Compile now, for these signatures only, so that no input can set off a compilation in mid-flight."""
 
     def compiled(function: Function) -> Function:
-        options = {"fastmath": _FAST_MATH, "error_model": "numpy"}
+        options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy"}
         try:
             return cast(Function, numba.njit(list(signatures), cache=True, **options)(function))
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.

@@ -77,7 +77,10 @@ class Settings:
     outlier_share: float = _setting(0.5, "The share of samples that a one-class SVM leaves outside (nu).", (0.05, 0.95))
     pool_size: int = _setting(30, "How many samples the one-class SVMs keep.", (10, 200))
     update_threshold: float = _setting(0.3, "A box with a lower confidence is not learned.", (0, 1))
-    learn_interval: int = _setting(3, "Learn from one frame in this many.", (1, 30))
+    learn_interval: int = _setting(3, "The ranking SVMs and the colours learn from one frame in this many.", (1, 30))
+    shortlist: int = _setting(
+        9, "OCST: how many of the most promising windows get their exact score; 0 scores them all.", (0, 1000)
+    )
     higher_radius: float = _setting(
         0.0, "CoRSVM: boxes this near the target also rank higher (r), in frame pixels.", (0, 100)
     )
@@ -95,6 +98,9 @@ class Settings:
     follow_size: bool = _setting(True, "Let the box change its size and shape.")
     use_colour: bool = _setting(True, "Favour the colours that set the target apart from its surroundings.")
     predict_motion: bool = _setting(True, "Search where the target is heading rather than where it was.")
+    smooth_hog: bool = _setting(
+        True, "Blur the confidence's HOG over neighbouring cells, to forgive a target that bends."
+    )
     pin_first_frame: bool = _setting(True, "Never drop the first frame's samples from the one-class SVMs.")
     redetect: bool = _setting(
         True, "Judge a loss on all the evidence and search the whole frame; if off, only the confidence decides."

@@ -90,7 +90,7 @@ class Tracker:
             self._frame_size = frame.width, frame.height
             track.rescale(wider, taller)
             if not math.isclose(wider, taller, rel_tol=_SAME_ASPECT):
-                track.lose(at_least_one_frame=True)
+                track.lose(for_next_frame=True)
         if frame.pixel_type != self._pixel_type:
             self._pixel_type, self._levels = frame.pixel_type, measure_levels(frame, track.box)
         return Picture(frame, self._levels)

@@ -207,7 +207,11 @@ def test_the_search_radius_is_a_circle_in_frame_pixels(algorithm):
     moves = [(18, 0), (0, -18), (22, 22)]
     settings = {"search_radius": 22, "redetect": False, "predict_motion": False}
     track = [settled(algorithm, **settings).update(frame(START.moved(*move))) for move in moves]
-    assert [is_on(seen, START.moved(*move), 0.8) for seen, move in zip(track, moves, strict=True)] == [True, True, False]
+    assert [is_on(seen, START.moved(*move), 0.8) for seen, move in zip(track, moves, strict=True)] == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_the_papers_settings_track_with_a_fixed_box(algorithm):

@@ -18,11 +18,10 @@ from ocst_ros.settings import Settings
 BLOCKS_ON_SHORT_SIDE = 4  # N
 MOST_CELLS = 16
 EXPONENT_SCALE = 10.0  # alpha
-NOISE = 160.0
 ERROR_RATE = 0.1
-SMALL = 0.5
+SMALL_ERROR = 0.5  # tau. About half of all new samples are outliers, so a small one would make the weights swing.
 SEEDS = 5
-SEED_SHIFT = 0.5
+SEED_SHIFT = 0.5  # cells
 SEED_SCALE = 1.06
 
 Vectors = tuple[np.ndarray, np.ndarray]
@@ -41,10 +40,6 @@ def block_grid(box: Box) -> Grid:
     return Grid(rows, columns, rows / min(down, MOST_CELLS), columns / min(across, MOST_CELLS))
 
 
-def block_maps(region: Region) -> tuple[np.ndarray, np.ndarray]:
-    return hog_blocks(smoothed(region.histograms), NOISE), binary_patterns(region.cell_means[0])
-
-
 class Verdict(NamedTuple):
     """Eq. (6) for some windows, and what went into it: for each SVM, one row a window."""
 
@@ -60,12 +55,12 @@ class Verdict(NamedTuple):
 
 class Confidence:
     def __init__(self, settings: Settings, picture: Picture, box: Box) -> None:
-        self.grid = block_grid(box)
+        self.grid, self._is_smooth = block_grid(box), settings.smooth_hog
         seeds = self.describe(Region(picture, self.grid, self._seed_boxes(box)))
-        pinned = len(seeds[0]) if settings.pin_first_frame else 0
+        pinned = SEEDS if settings.pin_first_frame else 0
         self.svms = [OneClassSvm(vectors, settings.pool_size, pinned, settings.outlier_share) for vectors in seeds]
         self._errors = [0.0, 0.0]
-        self.weights = fusion_weights(*self._errors, SMALL)
+        self.weights = fusion_weights(self._errors[0], self._errors[1], SMALL_ERROR)
 
     def _seed_boxes(self, box: Box) -> list[Box]:
         """One sample alone would make even the next frame an outlier, so the pool starts with near copies."""
@@ -79,13 +74,17 @@ class Confidence:
             smaller.moved(-right, down),
         ]
 
+    def maps(self, region: Region) -> tuple[np.ndarray, np.ndarray]:
+        histograms = smoothed(region.histograms) if self._is_smooth else region.histograms
+        return hog_blocks(histograms), binary_patterns(region.cell_means[0])
+
     def cut(self, maps: tuple[np.ndarray, np.ndarray], places: np.ndarray) -> Vectors:
         rows, columns = self.grid.rows - 1, self.grid.columns - 1  # blocks overlap by one cell
         hog, bits = (standardise(cut_windows(features, places, rows, columns), len(features)) for features in maps)
         return hog, bits
 
     def describe(self, region: Region) -> Vectors:
-        return self.cut(block_maps(region), region.own_places)
+        return self.cut(self.maps(region), region.own_places)
 
     def judge(self, vectors: Vectors) -> Verdict:
         """Eq. (6)."""
@@ -95,8 +94,8 @@ class Confidence:
         return Verdict(scores, vectors, distances, decisions)
 
     def learn(self, verdict: Verdict) -> None:
-        """Add the window last judged. An SVM that took it for an outlier has made an error, for Eq. (7) and (8)."""
+        """Add the verdict's first window. An SVM that took it for an outlier has made an error, for Eq. (7) and (8)."""
         for view, svm in enumerate(self.svms):
             self._errors[view] += ERROR_RATE * (float(verdict.decisions[view][0] < 0) - self._errors[view])
             svm.add(verdict.vectors[view][0], verdict.distances[view][0])
-        self.weights = fusion_weights(*self._errors, SMALL)
+        self.weights = fusion_weights(self._errors[0], self._errors[1], SMALL_ERROR)

@@ -18,22 +18,23 @@ from ocst_ros.learning.ranking import RankingSvm
 from ocst_ros.learning.weights import fusion_weights
 from ocst_ros.settings import Settings
 
-CELLS = 56
-NOISE = 160.0
-PAIRS = 100
-PENALTY = 0.02
-NEW_PAIRS = 3
-MOST_OVERLAP = 0.6
-SIZE_PAIRS = 60
-SIZE_PENALTY = 1.0
-SIZE_STEP = 1.18
-SIZE_MARGINS = np.full(4, 0.25, np.float32)
+CELLS = 56  # in a window
+PAIRS = 70
+NEW_PAIRS = 3  # from each view, in a lesson
+PENALTY = 0.02  # C
+MOST_OVERLAP = 0.6  # of a lower-ranked box with the target, unless alpha is set
 FIRST_ROUNDS = 5
 ERROR_RATE = 0.1
-SMALL = 0.02
+SMALL_ERROR = 0.02  # epsilon of Eq. (9)
+
+SIZE_PAIRS = 60
+SIZE_PENALTY = 1.0
+WRONG_SIZE = 1.24
+SIZE_MARGINS = np.full(4, 0.25, np.float32)
 
 
 def ranking_grid(box: Box) -> Grid:
+    """About CELLS cells, as square as an aspect ratio of at most 4 allows."""
     aspect = min(max(box.width / box.height, 1 / 4), 4)
     return Grid(round(math.sqrt(CELLS / aspect)), round(math.sqrt(CELLS * aspect)))
 
@@ -90,6 +91,8 @@ def mistakes(scores: np.ndarray, margins: np.ndarray, target_score: float, count
 class Corsvm:
     """Lists of two hold the HOG view first and the Haar-like view second."""
 
+    caution = 0.0
+
     def __init__(self, settings: Settings, colour: ColourModel | None, picture: Picture, region: Region) -> None:
         self.grid = region.grid
         self._settings, self._colour = settings, colour
@@ -106,13 +109,13 @@ class Corsvm:
     @property
     def weights(self) -> tuple[float, float]:
         """Eq. (9)."""
-        return fusion_weights(self._errors[0], self._errors[1], SMALL)
+        return fusion_weights(self._errors[0], self._errors[1], SMALL_ERROR)
 
     def maps(self, region: Region) -> list[np.ndarray]:
         if "features" not in region.maps:
             means = region.cell_means
             likelihood = self._colour.cell_likelihood(region) if self._colour else np.zeros_like(means[0])
-            region.maps["features"] = [ranking_hog(region.histograms, NOISE), haar_like(means, likelihood)]
+            region.maps["features"] = [ranking_hog(region.histograms), haar_like(means, likelihood)]
         return region.maps["features"]
 
     def _view_scores(self, region: Region) -> list[np.ndarray]:
@@ -128,7 +131,7 @@ class Corsvm:
 
     def score_sizes(self, picture: Picture, boxes: Sequence[Box]) -> np.ndarray:
         region = Region(picture, self.grid, boxes)
-        hog = ranking_hog(region.histograms, NOISE)
+        hog = ranking_hog(region.histograms)
         return cut_windows(hog, region.own_places, *self.grid[:2]) @ self._size_svm.weights
 
     def learn(self, picture: Picture, region: Region, box: Box, frame: int) -> None:
@@ -139,7 +142,7 @@ class Corsvm:
 
     def _samples(self, picture: Picture, box: Box, frame: int) -> list[np.ndarray]:
         """In each view: the target, four boxes of the wrong size, and the rest of the higher-ranked set X^h."""
-        boxes = resized_boxes(box, SIZE_STEP)
+        boxes = resized_boxes(box, WRONG_SIZE)
         if radius := self._settings.higher_radius:
             turn = 2.4 * frame  # the golden angle, which spreads the frames' samples evenly
             boxes.append(box.moved(radius * math.cos(turn), radius * math.sin(turn)))
@@ -148,7 +151,7 @@ class Corsvm:
 
     def _margins(self, region: Region, box: Box, shape: tuple[int, ...]) -> np.ndarray:
         nearest, farthest = self._settings.lower_radius_min, self._settings.lower_radius_max or math.inf
-        geometry = shape, region.place_of(box), self.grid[:2], self.grid.cell_size(box)
+        geometry = (shape[0], shape[1]), region.place_of(box), self.grid[:2], self.grid.cell_size(box)
         return lower_ranked(*geometry, nearest, farthest, 1.0 if nearest else MOST_OVERLAP)
 
     def _train(self, region: Region, scores: list[np.ndarray], box: Box, samples: list[np.ndarray], frame: int) -> None:

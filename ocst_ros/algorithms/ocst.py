@@ -4,28 +4,34 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ocst_ros.algorithms.confidence import EXPONENT_SCALE, Confidence, block_maps
+from ocst_ros.algorithms.confidence import EXPONENT_SCALE, Confidence
 from ocst_ros.box import Box
 from ocst_ros.features.region import Region
 from ocst_ros.features.sampling import Picture
 from ocst_ros.features.windows import correlate, standardised_lengths
+from ocst_ros.settings import Settings
 
-SHORTLIST = 9
 SCORE_SCALE = 0.5
+CAUTION = 0.07
+_BATCH = 256  # windows scored at once, which bounds the memory
 
 
 class Ocst:
-    def __init__(self, confidence: Confidence) -> None:
-        self.grid = confidence.grid
-        self._confidence = confidence
+    def __init__(self, settings: Settings, confidence: Confidence) -> None:
+        self.grid, self.caution = confidence.grid, CAUTION
+        self._confidence, self._shortlist = confidence, settings.shortlist
 
     def score_windows(self, region: Region) -> np.ndarray:
-        """The logarithm of Eq. (6), for Eq. (5): exact on the best windows, and a close lower bound elsewhere."""
-        maps = block_maps(region)
+        """The logarithm of Eq. (6), for Eq. (5): exact on the shortlist, and a close lower bound elsewhere."""
+        confidence = self._confidence
+        maps = confidence.maps(region)
         scores = self._lower_bound(maps)
-        best = np.argpartition(scores, -min(SHORTLIST, scores.size), axis=None)[-SHORTLIST:]
-        places = np.stack(np.unravel_index(best, scores.shape), axis=1)
-        scores.flat[best] = self._confidence.judge(self._confidence.cut(maps, places)).scores
+        count = min(self._shortlist or scores.size, scores.size)
+        shortlist = np.argpartition(scores, -count, axis=None)[-count:]
+        for first in range(0, count, _BATCH):
+            windows = shortlist[first : first + _BATCH]
+            places = np.stack(np.unravel_index(windows, scores.shape), axis=1)
+            scores.flat[windows] = confidence.judge(confidence.cut(maps, places)).scores
         return np.log(scores[0]) * np.float32(SCORE_SCALE)
 
     def _lower_bound(self, maps: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
@@ -37,7 +43,7 @@ class Ocst:
         terms = []
         for features, svm, weight in zip(maps, self._confidence.svms, self._confidence.weights, strict=True):
             cosines = correlate(features, svm.centre(), rows, columns) / standardised_lengths(features, rows, columns)
-            terms.append(weight * np.exp(EXPONENT_SCALE * (np.exp(2 * svm.kernel_width * (cosines - 1)) - svm.offset)))
+            terms.append(weight * np.exp(EXPONENT_SCALE * (np.exp(2 * svm.gamma * (cosines - 1)) - svm.offset)))
         return (terms[0] + terms[1])[:, :-1, :-1].copy()
 
     def score_sizes(self, picture: Picture, boxes: Sequence[Box]) -> np.ndarray:

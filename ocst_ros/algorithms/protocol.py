@@ -18,6 +18,7 @@ def resized_boxes(box: Box, step: float) -> list[Box]:
 
 class Algorithm(Protocol):
     grid: Grid
+    caution: float  # how much more match to ask of its boxes, if it is the easier one to mislead
 
     def score_windows(self, region: Region) -> np.ndarray:
         """[row, column] for every place of the first patch. The target scores about 1 more than its surroundings."""
@@ -26,4 +27,4 @@ class Algorithm(Protocol):
         """How well each of these boxes, all on the target, fits it."""
 
     def learn(self, picture: Picture, region: Region, box: Box, frame: int) -> None:
-        """The target is at `box` in `region`, `frame` frames after the first."""
+        """The target is at `box` in `region`, which has been scored, `frame` frames after the first."""

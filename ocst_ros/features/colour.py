@@ -7,16 +7,15 @@ from ocst_ros.features.haar import halved
 from ocst_ros.features.region import Region
 from ocst_ros.kernel import kernel
 
-CHROMA_LEVELS = 16
-BRIGHTNESS_LEVELS = 8
-CHROMA_KNEE = 20.0
+BRIGHTNESS_LEVELS, CHROMA_LEVELS = 12, 16
+COLOURS = BRIGHTNESS_LEVELS * CHROMA_LEVELS**2
+CHROMA_KNEE = np.float32(20)  # half of the chroma bins lie this near to grey
 RATE = 0.06
-SURROUNDINGS_PRIOR = 4.0
-CENTRE_BIAS = 1.0
+SURROUNDINGS_PRIOR = 5.0  # how much more of the world is not the target
 
 
-@kernel("u2[:, :, ::1](f4[:, :, :, ::1], f4, f4)")
-def _colour_bins(patches: np.ndarray, knee: float, levels: float) -> np.ndarray:
+@kernel("u2[:, :, ::1](f4[:, :, :, ::1])")
+def _colour_bins(patches: np.ndarray) -> np.ndarray:
     """Chroma bins are finest near grey, where most of the world is."""
     _, count, rows, columns = patches.shape
     planes = patches.reshape(3, -1)
@@ -24,9 +23,11 @@ def _colour_bins(patches: np.ndarray, knee: float, levels: float) -> np.ndarray:
     bins = np.empty(len(blue), np.uint16)
     middle = np.float32(CHROMA_LEVELS / 2 - 0.5)
     for pixel in range(len(bins)):
-        level = np.int32(min(max(brightness[pixel], np.float32(0)), np.float32(255)) * levels * np.float32(1 / 256))
-        blueness = np.int32(middle + middle * blue[pixel] / (abs(blue[pixel]) + knee))
-        redness = np.int32(middle + middle * red[pixel] / (abs(red[pixel]) + knee))
+        level = np.int32(
+            min(max(brightness[pixel], np.float32(0)), np.float32(255)) * np.float32(BRIGHTNESS_LEVELS / 256)
+        )
+        blueness = np.int32(middle + middle * blue[pixel] / (abs(blue[pixel]) + CHROMA_KNEE))
+        redness = np.int32(middle + middle * red[pixel] / (abs(red[pixel]) + CHROMA_KNEE))
         bins[pixel] = (level * CHROMA_LEVELS + blueness) * CHROMA_LEVELS + redness
     return bins.reshape(count, rows, columns)
 
@@ -40,12 +41,10 @@ def _look_up(bins: np.ndarray, table: np.ndarray) -> np.ndarray:
     return values.reshape(bins.shape)
 
 
-@kernel("f4[:, ::1](u2[:, ::1], f8, f8, f8, f8, f8, i8)")
-def _histograms(
-    bins: np.ndarray, x: float, y: float, half_width: float, half_height: float, centre_bias: float, size: int
-) -> np.ndarray:
+@kernel("f4[:, ::1](u2[:, ::1], f8, f8, f8, f8)")
+def _histograms(bins: np.ndarray, x: float, y: float, half_width: float, half_height: float) -> np.ndarray:
     """Of the box centred on x, y, whose middle counts most, and of its surroundings, whose near part counts most."""
-    counts = np.zeros((2, size), np.float32)
+    counts = np.zeros((2, COLOURS), np.float32)
     totals = np.full(2, 1e-6)
     for row in range(bins.shape[0]):
         down = abs(row + 0.5 - y) / half_height
@@ -53,7 +52,7 @@ def _histograms(
             across = abs(column + 0.5 - x) / half_width
             distance = max(across, down)
             if distance < 1:
-                weight = max(1 - centre_bias * (across * across + down * down), 0.02)
+                weight = max(1 - across * across - down * down, 0.02)
                 counts[0, bins[row, column]] += weight
                 totals[0] += weight
             elif distance > 1.1:
@@ -61,7 +60,7 @@ def _histograms(
                 counts[1, bins[row, column]] += weight
                 totals[1] += weight
     for side in range(2):
-        for colour in range(size):
+        for colour in range(COLOURS):
             counts[side, colour] *= np.float32(1 / totals[side])
     return counts
 
@@ -81,13 +80,12 @@ def _bhattacharyya(bins: np.ndarray, shares: np.ndarray) -> float:
 
 class ColourModel:
     def __init__(self, region: Region, box: Box) -> None:
-        self._size = BRIGHTNESS_LEVELS * CHROMA_LEVELS**2
         self._shares = self._count(region, box)
         self._tabulate()
 
     def likelihood(self, pixels: np.ndarray) -> np.ndarray:
         """From 0 to 1 for each pixel of [brightness and chroma, patch, row, column]."""
-        return _look_up(_colour_bins(pixels, CHROMA_KNEE, BRIGHTNESS_LEVELS), self._table)
+        return _look_up(_colour_bins(pixels), self._table)
 
     def cell_likelihood(self, region: Region) -> np.ndarray:
         if "likelihood" not in region.maps:
@@ -96,18 +94,17 @@ class ColourModel:
 
     def agreement(self, region: Region) -> float:
         """The Bhattacharyya coefficient of the target's colours and those of a region with no margin."""
-        return _bhattacharyya(_colour_bins(region.half_cell_means, CHROMA_KNEE, BRIGHTNESS_LEVELS)[0], self._shares[0])
+        return _bhattacharyya(_colour_bins(region.half_cell_means)[0], self._shares[0])
 
     def learn(self, region: Region, box: Box) -> None:
+        # The last term keeps fading shares from becoming denormal numbers, which are slow.
         self._shares += RATE * (self._count(region, box) - self._shares) + 1e-12
         self._tabulate()
 
     def _count(self, region: Region, box: Box) -> np.ndarray:
-        bins = _colour_bins(region.half_cell_means, CHROMA_KNEE, BRIGHTNESS_LEVELS)[0]
+        bins = _colour_bins(region.half_cell_means)[0]
         cells = region.in_cells(box)  # there are two bins to a cell
-        return _histograms(
-            bins, 2 * cells.centre[0], 2 * cells.centre[1], cells.width, cells.height, CENTRE_BIAS, self._size
-        )
+        return _histograms(bins, 2 * cells.centre[0], 2 * cells.centre[1], cells.width, cells.height)
 
     def _tabulate(self) -> None:
         target, surroundings = self._shares

@@ -9,7 +9,8 @@ BINS = 9
 SIGNED_BINS = 2 * BINS
 RANKING_CHANNELS = 3 * BINS + 1
 BLOCK_CHANNELS = 4 * BINS
-CLIP = np.float32(0.2)
+RANKING_CLIP, BLOCK_CLIP = np.float32(0.2), np.float32(0.3)
+NOISE = np.float32(160)  # a block with less gradient than this is not normalised to full length
 
 
 @kernel("void(f4[::1], i8, u4[::1], f4[::1], f4[::1])")
@@ -77,8 +78,8 @@ def cell_histograms(brightness: np.ndarray) -> np.ndarray:
     return histograms
 
 
-@kernel("f4[::1](f4[:, ::1], i8, f4)")
-def _block_gains(bins: np.ndarray, columns: int, noise: float) -> np.ndarray:
+@kernel("f4[::1](f4[:, ::1], i8)")
+def _block_gains(bins: np.ndarray, columns: int) -> np.ndarray:
     """One over the length of the unsigned histograms of the 2x2 cells whose top left cell is at each index."""
     size = bins.shape[1]
     energy = np.zeros(size + columns + 1, np.float32)
@@ -89,19 +90,19 @@ def _block_gains(bins: np.ndarray, columns: int, noise: float) -> np.ndarray:
     gains = np.empty(size, np.float32)
     right, below, diagonal = energy[1:], energy[columns:], energy[columns + 1 :]
     for cell in range(size):
-        gains[cell] = np.float32(1) / np.sqrt(energy[cell] + right[cell] + below[cell] + diagonal[cell] + noise * noise)
+        gains[cell] = np.float32(1) / np.sqrt(energy[cell] + right[cell] + below[cell] + diagonal[cell] + NOISE * NOISE)
     return gains
 
 
-@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1], f4)")
-def ranking_hog(histograms: np.ndarray, noise: float) -> np.ndarray:
+@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1])")
+def ranking_hog(histograms: np.ndarray) -> np.ndarray:
     """18 signed and 9 unsigned bins and their sum, each averaged over the cell's four normalisations.
 
     The outermost cells of a patch are not valid.
     """
     _, count, rows, columns = histograms.shape
     bins = histograms.reshape(SIGNED_BINS, -1)
-    gains = _block_gains(bins, columns, noise)
+    gains = _block_gains(bins, columns)
     first = columns + 1
     above_left, above, left, own = gains, gains[1:], gains[columns:], gains[first:]
     features = np.empty((RANKING_CHANNELS, bins.shape[1]), np.float32)
@@ -114,23 +115,25 @@ def ranking_hog(histograms: np.ndarray, noise: float) -> np.ndarray:
         out = features[channel, first:]
         for cell in range(len(out)):
             vote = source[cell] + unsigned * opposite[cell]
-            upper_blocks = min(vote * above_left[cell], CLIP) + min(vote * above[cell], CLIP)
-            out[cell] = np.float32(0.5) * (upper_blocks + min(vote * left[cell], CLIP) + min(vote * own[cell], CLIP))
+            upper_blocks = min(vote * above_left[cell], RANKING_CLIP) + min(vote * above[cell], RANKING_CLIP)
+            out[cell] = np.float32(0.5) * (
+                upper_blocks + min(vote * left[cell], RANKING_CLIP) + min(vote * own[cell], RANKING_CLIP)
+            )
         if unsigned:
             for cell in range(len(out)):
                 total[cell] += np.float32(0.25) * out[cell]
     return features.reshape(RANKING_CHANNELS, count, rows, columns)
 
 
-@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1], f4)")
-def hog_blocks(histograms: np.ndarray, noise: float) -> np.ndarray:
+@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1])")
+def hog_blocks(histograms: np.ndarray) -> np.ndarray:
     """OCST's 36 values for the block of 2x2 cells at each top left cell: normalised, clipped, less their mean.
 
     The last row and column of a patch are not valid.
     """
     _, count, rows, columns = histograms.shape
     bins = histograms.reshape(SIGNED_BINS, -1)
-    gains = _block_gains(bins, columns, noise)
+    gains = _block_gains(bins, columns)
     size = bins.shape[1] - columns - 1
     blocks = np.zeros((BLOCK_CHANNELS, bins.shape[1]), np.float32)
     mean = np.zeros(size, np.float32)
@@ -139,7 +142,7 @@ def hog_blocks(histograms: np.ndarray, noise: float) -> np.ndarray:
         offset = corner // 2 * columns + corner % 2
         source, opposite = bins[orientation, offset:], bins[orientation + BINS, offset:]
         for block in range(size):
-            blocks[channel, block] = min((source[block] + opposite[block]) * gains[block], np.float32(0.3))
+            blocks[channel, block] = min((source[block] + opposite[block]) * gains[block], BLOCK_CLIP)
             mean[block] += blocks[channel, block] * np.float32(1 / BLOCK_CHANNELS)
     for channel in range(BLOCK_CHANNELS):
         for block in range(size):

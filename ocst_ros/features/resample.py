@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -36,7 +37,7 @@ def place_taps(areas: np.ndarray, axis: int, origin: float, step: float, size: i
 
 
 @kernel("f4(f4, f4, f4, f4, f4, f4)")
-def _blend(top_left: float, top_right: float, low_left: float, low_right: float, across: float, down: float) -> float:
+def _blend(top_left: Any, top_right: Any, low_left: Any, low_right: Any, across: float, down: float) -> float:
     above, below = top_left + across * (top_right - top_left), low_left + across * (low_right - low_left)
     return above + down * (below - above)
 
@@ -114,7 +115,7 @@ def resample(pixels: np.ndarray, row_taps: Taps, column_taps: Taps, patches: np.
 
 
 def as_words(planes: Sequence[np.ndarray]) -> tuple[np.ndarray, bool] | None:
-    """If three 8-bit planes lie side by side, as in BGR and RGB: each pixel as a word, and whether they are reversed."""
+    """If three 8-bit planes lie side by side, as in BGR and RGB: the pixels as words, and if they are reversed."""
     first = planes[0]
     if first.itemsize != 1 or min(first.strides) < 1 or sys.byteorder != "little":
         return None

@@ -46,7 +46,7 @@ def _mixing_matrix(to_bgr: np.ndarray) -> np.ndarray:
 
 
 _FROM_BGR = _mixing_matrix(np.eye(3, 4))
-_FROM_GREY = np.diag(np.float32([1, 0, 0, 0]))[:3]
+_FROM_GREY = np.diag([1, 0, 0, 0])[:3].astype(np.float32)
 
 
 class Levels(NamedTuple):

@@ -4,10 +4,11 @@ import numpy as np
 
 from ocst_ros.kernel import kernel
 
-DEPTH = 0.17
-YOUNG = 0.12
-WIDEST = 0.8
-UNRELATED = 0.1
+# Eq. (6) is 0.3 where Eq. (3) is -0.12. The kernel is as wide as it can be while an unrelated window still lies this
+# far below the pool's own samples. A young pool knows little of how the target varies, and so is more forgiving.
+DEPTH, YOUNG_DEPTH = 0.17, 0.09
+UNRELATED_DISTANCE = 1.8  # squared
+LEAST_GAMMA, MOST_GAMMA = 0.05, 0.8
 _TOLERANCE = 1e-4
 
 
@@ -24,14 +25,15 @@ def squared_distances(vectors: np.ndarray, samples: np.ndarray) -> np.ndarray:
     return distances
 
 
-@kernel("f8(f8, f8, f8, f8)")
-def choose_kernel_width(spread: float, depth: float, widest: float, unrelated: float) -> float:
-    """The least gamma at which an unrelated window lies `depth` outside a pool of this mean squared distance."""
-    best, deepest = widest, 0.0
-    for width in np.linspace(0.05, widest, 96):
-        gap = np.exp(-width * spread) - np.exp(-width * (2 - 2 * unrelated))
+@kernel("f8(f8, f8)")
+def choose_gamma(spread: float, depth: float) -> float:
+    """For a pool whose mean squared distance is `spread`: the least that gives `depth`, or else the deepest."""
+    best, deepest = MOST_GAMMA, 0.0
+    for step in range(96):
+        gamma = LEAST_GAMMA + (MOST_GAMMA - LEAST_GAMMA) * step / 95
+        gap = np.exp(-gamma * spread) - np.exp(-gamma * UNRELATED_DISTANCE)
         if gap > deepest:
-            best, deepest = width, gap
+            best, deepest = gamma, gap
         if gap >= depth:
             break
     return best
@@ -68,30 +70,29 @@ def solve_dual(gram: np.ndarray, bound: float, duals: np.ndarray) -> float:
     return (depth[inner] + depth[outer]) / 2
 
 
-@kernel("UniTuple(f8, 2)(f8[:, ::1], f8[::1], f8, f8, f8, f8)")
-def _fit(
-    distances: np.ndarray, duals: np.ndarray, outlier_share: float, depth: float, widest: float, unrelated: float
-) -> tuple[float, float]:
+@kernel("UniTuple(f8, 2)(f8[:, ::1], f8[::1], f8, f8)")
+def _fit(distances: np.ndarray, duals: np.ndarray, outlier_share: float, depth: float) -> tuple[float, float]:
+    """Choose gamma and solve for the duals; return gamma and rho."""
     size = len(duals)
     total = 0.0
     for row in range(size):
         for column in range(row):
             total += distances[row, column]
-    width = choose_kernel_width(total / max(size * (size - 1) / 2, 1), depth, widest, unrelated)
+    gamma = choose_gamma(total / max(size * (size - 1) / 2, 1), depth)
     gram = np.ones((size, size))
     for row in range(size):
         for column in range(row):
-            gram[row, column] = gram[column, row] = np.exp(-width * distances[row, column])
-    return width, solve_dual(gram, 1 / (outlier_share * size), duals)
+            gram[row, column] = gram[column, row] = np.exp(-gamma * distances[row, column])
+    return gamma, solve_dual(gram, 1 / (outlier_share * size), duals)
 
 
 @kernel("f8[::1](f8[:, ::1], f8[::1], f8, f8)")
-def _decide(distances: np.ndarray, duals: np.ndarray, width: float, offset: float) -> np.ndarray:
+def _decide(distances: np.ndarray, duals: np.ndarray, gamma: float, offset: float) -> np.ndarray:
     values = np.full(len(distances), -offset)
     for row in range(len(distances)):
         for sample in range(len(duals)):
             if duals[sample] > 0:
-                values[row] += duals[sample] * np.exp(-width * distances[row, sample])
+                values[row] += duals[sample] * np.exp(-gamma * distances[row, sample])
     return values
 
 
@@ -130,7 +131,7 @@ class OneClassSvm:
 
     def decide(self, distances: np.ndarray) -> np.ndarray:
         """Eq. (3), for each row of `distances_to`: positive for an inlier."""
-        return _decide(distances, self.duals, self.kernel_width, self.offset)
+        return _decide(distances, self.duals, self.gamma, self.offset)
 
     def add(self, sample: np.ndarray, distances: np.ndarray) -> None:
         """Put a sample, with its `distances_to`, in the pool. The fit starts from the last solution."""
@@ -145,11 +146,5 @@ class OneClassSvm:
         self._refit()
 
     def _refit(self) -> None:
-        self.kernel_width, self.offset = _fit(
-            self._distances,
-            self.duals,
-            self._outlier_share,
-            YOUNG + (DEPTH - YOUNG) * len(self.duals) / len(self._pool),
-            WIDEST,
-            UNRELATED,
-        )
+        depth = YOUNG_DEPTH + (DEPTH - YOUNG_DEPTH) * len(self.duals) / len(self._pool)
+        self.gamma, self.offset = _fit(self._distances, self.duals, self._outlier_share, depth)

@@ -5,7 +5,7 @@ import numpy as np
 from ocst_ros.kernel import kernel
 
 FIRST_FRAMES = 5
-AGEING = 0.05
+AGEING = 0.05  # a pair's weight counts half after 1 / AGEING frames
 
 # What is recorded about each pair. A squared length of 0 marks a free slot.
 _MARGIN, _SQUARED_LENGTH, _DUAL, _FRAME = range(4)
@@ -27,21 +27,21 @@ def _ascend(pairs: np.ndarray, records: np.ndarray, weights: np.ndarray, penalty
                 weights[index] += change * pairs[pair, index]
 
 
-@kernel("i8(f8[:, ::1], i8, f8)")
-def _least_useful(records: np.ndarray, frame: int, ageing: float) -> int:
+@kernel("i8(f8[:, ::1], i8)")
+def _least_useful(records: np.ndarray, frame: int) -> int:
     """A free slot, or the pair of least dual weight. Weights count less with age, but not the first frames'."""
     slot, least = 0, np.inf
     for pair in range(len(records)):
         if records[pair, _SQUARED_LENGTH] == 0:
             return pair
         age = 0 if records[pair, _FRAME] < FIRST_FRAMES else frame - records[pair, _FRAME]
-        worth = records[pair, _DUAL] / (1 + ageing * age)
+        worth = records[pair, _DUAL] / (1 + AGEING * age)
         if worth < least:
             slot, least = pair, worth
     return slot
 
 
-@kernel("void(f4[:, ::1], f8[:, ::1], f4[::1], f8, f4[::1], f4[:, ::1], f4[::1], i8, f8)")
+@kernel("void(f4[:, ::1], f8[:, ::1], f4[::1], f8, f4[::1], f4[:, ::1], f4[::1], i8)")
 def _insert(
     pairs: np.ndarray,
     records: np.ndarray,
@@ -51,7 +51,6 @@ def _insert(
     lowers: np.ndarray,
     margins: np.ndarray,
     frame: int,
-    ageing: float,
 ) -> None:
     for new in range(len(lowers)):
         score, squared_length = np.float32(0), np.float32(0)
@@ -61,7 +60,7 @@ def _insert(
             squared_length += difference * difference
         if score >= margins[new] or squared_length < 1e-6:
             continue
-        slot = _least_useful(records, frame, ageing)
+        slot = _least_useful(records, frame)
         old_dual, dual = (
             np.float32(records[slot, _DUAL]),
             np.float32(min((margins[new] - score) / squared_length, penalty)),
@@ -90,7 +89,7 @@ class RankingSvm:
 
     def add(self, higher: np.ndarray, lowers: np.ndarray, margins: np.ndarray, frame: int) -> None:
         """Eq. (2): pair `higher` with each of `lowers` that it does not outrank by its margin yet."""
-        _insert(self.pairs, self._records, self.weights, self._penalty, higher, lowers, margins, frame, AGEING)
+        _insert(self.pairs, self._records, self.weights, self._penalty, higher, lowers, margins, frame)
 
     def forget_before(self, frame: int) -> None:
         """Drop the pairs of earlier frames, except those of the first five."""

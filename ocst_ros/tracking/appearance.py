@@ -21,15 +21,16 @@ from ocst_ros.tracking.cues import Cues, Usual
 from ocst_ros.tracking.outline import Outline
 from ocst_ros.tracking.response import Peak, Response
 
-MARGIN = 9
+# Margins of searched regions, in cells; the target is about eight cells across.
+CLOSE, NEAR, WIDE = (5, 5), (9, 9), (19, 19)
 MOST_MARGIN = 64
+
 COLOUR_WEIGHT = 1.0
 SIZE_STEP = 1.13
-SCALE_GAIN = 0.5
-ASPECT_GAIN = 0.15
-STALE = 0.7
-NOISE_CONTRAST = 3.0
-INSIDE = 0.3
+SCALE_GAIN, ASPECT_GAIN = 0.47, 0.15  # the shares of a step that one frame may take
+UNCHANGED_RESEMBLANCE, CHANGED_RESEMBLANCE = 0.8, 0.5  # to the first frame
+NOISE_CONTRAST = 3.0  # grey levels
+LEAST_IN_VIEW = 0.3
 
 
 class Candidate(NamedTuple):
@@ -46,7 +47,7 @@ class Candidate(NamedTuple):
 
     @property
     def is_possible(self) -> bool:
-        return self.confidence >= self.model.settings.lost_threshold and self.in_view > INSIDE
+        return self.confidence >= self.model.settings.lost_threshold and self.in_view > LEAST_IN_VIEW
 
 
 class Appearance:
@@ -57,14 +58,21 @@ class Appearance:
         self.confidence = Confidence(settings, picture, box)
         self.colour = ColourModel(region, box) if settings.use_colour else None
         self.algorithm: Algorithm = (
-            Ocst(self.confidence) if settings.algorithm == "ocst" else Corsvm(settings, self.colour, picture, region)
+            Ocst(settings, self.confidence)
+            if settings.algorithm == "ocst"
+            else Corsvm(settings, self.colour, picture, region)
         )
         self._outline = Outline(self.colour, region, box) if self.colour else None
         cues, verdict = self._measure(picture, self._respond(region, ()).nearest(), box)
         self.usual, self.first_confidence = Usual(cues), float(verdict.scores[0])
-        self._change = 0.0
+        self._change = 0.0  # from 0 to 1: how unlike its first frame the target has become
         self._size = box.width / picture.extent, box.height / picture.extent
         self._last_lesson = region, box
+
+    @property
+    def caution(self) -> float:
+        """How much more match than normal a box needs, to be believed."""
+        return self.usual.caution + self.algorithm.caution
 
     def copy(self) -> "Appearance":
         return copy.deepcopy(self, {id(shared): shared for shared in (self.settings, self._last_lesson)})
@@ -76,7 +84,9 @@ class Appearance:
 
     def box_around(self, centre: tuple[float, float], picture: Picture, scale: float = 1.0) -> Box:
         """A box of the size that the target had when this model last held it."""
-        return Box.around(*centre, *(side * picture.extent * scale for side in self._size))
+        return Box.around(*centre, *(side * picture.extent * scale for side in self._size)).confined(
+            picture.width, picture.height
+        )
 
     def search(self, picture: Picture, box: Box, margin: Margin, avoid: Sequence[Box] = ()) -> Response:
         return self._respond(Region(picture, self.grid, [box], margin), avoid)
@@ -90,7 +100,7 @@ class Appearance:
 
     def _margin(self, box: Box) -> Margin:
         if not (radius := self.settings.search_radius):
-            return MARGIN, MARGIN
+            return NEAR
         width, height = self.grid.cell_size(box)
         return min(math.ceil(radius / height), MOST_MARGIN), min(math.ceil(radius / width), MOST_MARGIN)
 
@@ -104,15 +114,15 @@ class Appearance:
         """About 1 on the target: a first, cheap opinion on whether a peak is worth examining."""
         return self.usual.strength(peak.prominence)
 
-    def examine(self, picture: Picture, peak: Peak, boldness: float = 1.0) -> Candidate:
-        """Fit the peak's box to what is there, and judge it."""
-        box = self._fitted(picture, peak, boldness) if self.settings.follow_size else peak.box
+    def examine(self, picture: Picture, peak: Peak, after_gap: bool = False) -> Candidate:
+        """Fit the peak's box to what is there, and judge it. `after_gap` lets the size take a whole step."""
+        box = self._fitted(picture, peak, after_gap) if self.settings.follow_size else peak.box
         return self.judge(picture, peak, box.confined(picture.width, picture.height))
 
-    def _fitted(self, picture: Picture, peak: Peak, boldness: float) -> Box:
+    def _fitted(self, picture: Picture, peak: Peak, after_gap: bool) -> Box:
         boxes = resized_boxes(peak.box, SIZE_STEP)
         same, larger, smaller, wider, taller = self.algorithm.score_sizes(picture, boxes).tolist()
-        scale = SIZE_STEP ** (boldness * SCALE_GAIN * vertex(smaller, same, larger))
+        scale = SIZE_STEP ** ((1 if after_gap else SCALE_GAIN) * vertex(smaller, same, larger))
         aspect = SIZE_STEP ** (ASPECT_GAIN * vertex(taller, same, wider))
         box = peak.box.scaled(scale * aspect, scale / aspect)
         # While the target still looks as it first did, the model knows its size better than colour does.
@@ -134,7 +144,8 @@ class Appearance:
         """Note what is usual, from a frame on which the target was held."""
         self.usual.add(target.cues)
         self._size = target.box.width / picture.extent, target.box.height / picture.extent
-        self._change = min(max((STALE - target.verdict.resemblance(to_first=True)) / 0.3, 0), 1)
+        lost_resemblance = UNCHANGED_RESEMBLANCE - target.verdict.resemblance(to_first=True)
+        self._change = min(max(lost_resemblance / (UNCHANGED_RESEMBLANCE - CHANGED_RESEMBLANCE), 0), 1)
 
     def learn(self, picture: Picture, target: Candidate, frame: int) -> None:
         region, box = self._last_lesson = target.peak.region, target.box

@@ -5,7 +5,8 @@ import math
 from ocst_ros.box import Box
 from ocst_ros.features.sampling import Picture
 
-VELOCITY_KEEP, VELOCITY_GAIN, COAST = 0.5, 0.4, 0.8
+OLD_VELOCITY_SHARE, NEW_STEP_SHARE = 0.5, 0.4
+COASTING_SHARE = 0.8
 
 
 def separation(box: Box, other: Box) -> float:
@@ -25,10 +26,10 @@ class Motion:
 
     def move_to(self, box: Box) -> None:
         (x, y), (old_x, old_y) = box.centre, self.box.centre
-        self._right = VELOCITY_KEEP * self._right + VELOCITY_GAIN * (x - old_x)
-        self._down = VELOCITY_KEEP * self._down + VELOCITY_GAIN * (y - old_y)
+        self._right = OLD_VELOCITY_SHARE * self._right + NEW_STEP_SHARE * (x - old_x)
+        self._down = OLD_VELOCITY_SHARE * self._down + NEW_STEP_SHARE * (y - old_y)
         self.box = box
 
     def coast(self, picture: Picture) -> None:
         self.box = self.expected.confined(picture.width, picture.height)
-        self._right, self._down = COAST * self._right, COAST * self._down
+        self._right, self._down = COASTING_SHARE * self._right, COASTING_SHARE * self._down

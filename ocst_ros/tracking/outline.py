@@ -9,24 +9,27 @@ from ocst_ros.features.colour import ColourModel
 from ocst_ros.features.edges import edge_levels
 from ocst_ros.features.region import Region
 
-EG, EREL, ESHR, HI, LO, DZ = 0.35, 0.2, 0.4, 0.38, 0.1, 0.18
+EMPTY_LEVEL, SPILLING_LEVEL = 0.1, 0.38
+TOLERANCE = 0.18
+GROWTH_GAIN, SHRINK_GAIN = 0.35, 0.14  # a cover also empties an edge, so shrinking is the riskier move
+LEAST_DISTINCTNESS = 0.2
 
 
 class Outline:
     def __init__(self, colour: ColourModel, region: Region, box: Box) -> None:
         self._colour = colour
         # The first box shows how its maker wants the target framed: levels near its own are left alone.
-        first_levels = self._measure(region, box)[0]
-        self._limits = [(min(LO, level - DZ), max(HI, level + DZ)) for level in first_levels]
+        levels, _ = self._measure(region, box)
+        self._limits = [(min(EMPTY_LEVEL, at - TOLERANCE), max(SPILLING_LEVEL, at + TOLERANCE)) for at in levels]
 
     def _measure(self, region: Region, box: Box) -> tuple[tuple[float, ...], float]:
         return edge_levels(self._colour.cell_likelihood(region)[0], *region.in_cells(box))
 
     def fitted(self, region: Region, box: Box, freedom: float) -> Box:
         levels, distinctness = self._measure(region, box)
-        gain = EG * freedom * max(distinctness - EREL, 0)
+        trust = freedom * max(distinctness - LEAST_DISTINCTNESS, 0)
         left, right, top, bottom = [
-            gain * (max(min(level, 1.2) - high, 0) + ESHR * min(max(level, -0.3) - low, 0))
+            trust * (GROWTH_GAIN * max(min(level, 1.2) - high, 0) - SHRINK_GAIN * max(low - max(level, -0.3), 0))
             for level, (low, high) in zip(levels, self._limits, strict=True)
         ]
         moved = box.moved((right - left) / 2 * box.width, (bottom - top) / 2 * box.height)

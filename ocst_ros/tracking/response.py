@@ -10,10 +10,9 @@ from ocst_ros.box import Box
 from ocst_ros.features.peaks import find_peak, prominence
 from ocst_ros.features.region import Region
 
-REACH = 4
-DISTANCE_COST = 0.25
-SHARPNESS = 0.5
-FAR_SHARPNESS = 0.8
+REACH = 4  # cells, of the neighbourhood that a peak must rise above
+DISTANCE_COST = 0.25  # for a move of the target's own size
+NEAR_SHARPNESS, FAR_SHARPNESS = 0.5, 0.8  # 0 ranks windows by score, and 1 by prominence
 
 
 class Peak(NamedTuple):
@@ -49,7 +48,7 @@ class Response:
 
     def nearest(self) -> Peak:
         """The highest score, less a little for distance from where the target is expected."""
-        return self._peak(SHARPNESS, DISTANCE_COST)
+        return self._peak(NEAR_SHARPNESS, DISTANCE_COST)
 
     def sharpest(self) -> Peak:
         """For places that the model was not trained on, where a high score says less than a sharp one."""

@@ -1,6 +1,6 @@
-"""Recent views of the target's surroundings, which show when the box has slid onto one of them."""
+"""A view of what lay around the target, which shows later whether the box has slid onto part of it."""
 
-from collections import deque
+from functools import cached_property
 
 import numpy as np
 
@@ -10,49 +10,40 @@ from ocst_ros.features.region import Region
 from ocst_ros.features.sampling import Picture
 from ocst_ros.features.windows import correlate, cut_windows, standardise, standardised_lengths
 
-VIEWS = 3
-NOISE = 160.0
-OTHER_BONUS = 0.5
-PIX = 0.5
-
-
-def _features(region: Region) -> np.ndarray:
-    return ranking_hog(smoothed(region.histograms), NOISE)
+# Windows this near the middle, as a share of the box, show the target; those beyond the second share show scenery.
+TARGET_REACH, SCENERY_BEYOND = 0.3, 0.55
+SCENERY_WEIGHT = 1.5  # scenery must really match, and not just beat a target that has changed
+COLOUR_WEIGHT = 0.5
 
 
 class Scenery:
-    def __init__(self) -> None:
-        self._views: deque[Region] = deque(maxlen=VIEWS)
+    def __init__(self, centred_on_target: Region) -> None:
+        self._view = centred_on_target
 
-    def add(self, region: Region) -> None:
-        """`region` is centred on the target."""
-        self._views.append(region)
+    @cached_property
+    def _maps(self) -> tuple[np.ndarray, np.ndarray]:
+        features = _features(self._view)
+        return features, standardised_lengths(features, *self._view.grid[:2]) + 0.1
 
     def claim(self, picture: Picture, box: Box) -> float:
-        """By how much the box's content correlates better with what lay around the target than with the target."""
-        return max((self._claim(view, picture, box) for view in self._views), default=-1.0)
-
-    def _claim(self, view: Region, picture: Picture, box: Box) -> float:
-        grid = view.grid[:2]
-        if "scenery" not in view.maps:
-            features = _features(view)
-            view.maps["scenery"] = features, standardised_lengths(features, *grid) + 0.1
-        features, lengths = view.maps["scenery"]
+        """How much more the box is like some scenery than like the target: about 1 for scenery, else 0 or less."""
+        view, (features, lengths), window = self._view, self._maps, self._view.grid[:2]
         now = Region(picture, view.grid, [view.box.centred_on(box.centre)])
-        template = standardise(cut_windows(_features(now), now.own_places, *grid), len(features))[0]
-        cosines = (correlate(features, template, *grid) / lengths)[0]
-
-        def middle(share: float) -> tuple[slice, ...]:
-            return tuple(
-                slice(margin - round(share * cells), margin + round(share * cells) + 1)
-                for margin, cells in zip(view.margin, grid, strict=True)
-            )
-
-        with_target = cosines[middle(0.3)].max()
-        cosines[middle(0.55)] = -1
+        template = standardise(cut_windows(_features(now), now.own_places, *window), len(features))[0]
+        cosines = (correlate(features, template, *window) / lengths)[0]
+        like_target = cosines[self._middle(TARGET_REACH)].max()
+        cosines[self._middle(SCENERY_BEYOND)] = -1
         place = np.unravel_index(cosines.argmax(), cosines.shape)
-        places = np.array([(0, *place), (0, *view.margin)])
-        there, target = np.abs(
-            cut_windows(view.cell_means, places, *grid) - cut_windows(now.cell_means, now.own_places, *grid)
-        ).mean(axis=1)
-        return float(cosines[place] * (1 + OTHER_BONUS) - with_target + PIX * (target - there) / (target + there + 1))
+
+        colours_then = cut_windows(view.cell_means, np.array([(0, *place), (0, *view.margin)]), *window)
+        off_scenery, off_target = np.abs(colours_then - cut_windows(now.cell_means, now.own_places, *window)).mean(1)
+        by_colour = (off_target - off_scenery) / (off_target + off_scenery + 1)
+        return float(SCENERY_WEIGHT * cosines[place] - like_target + COLOUR_WEIGHT * by_colour)
+
+    def _middle(self, share: float) -> tuple[slice, ...]:
+        reaches = (round(share * cells) for cells in self._view.grid[:2])
+        return tuple(slice(at - reach, at + reach + 1) for at, reach in zip(self._view.margin, reaches, strict=True))
+
+
+def _features(region: Region) -> np.ndarray:
+    return ranking_hog(smoothed(region.histograms))

@@ -7,80 +7,88 @@ from statistics import fmean
 from ocst_ros.box import Box
 from ocst_ros.features.sampling import Picture
 from ocst_ros.tracking.appearance import Appearance, Candidate
-from ocst_ros.tracking.memory import BOLD, Memory
+from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.motion import separation
+from ocst_ros.tracking.response import Peak
 from ocst_ros.tracking.sweep import Sweep
 
-FIND_NEAR, FIND_FAR = 0.67, 0.82
-NEARNESS = 2.0
-SPREAD = 0.05
-WORTH = 0.25
-LEAD = 0.38
-HOME = 1.15
-HOLD = 0.985
-DECAY = 0.98
-STICK = 1.1
-TRAIL = 6
-TRAIL_NEAR, TRAIL_FAR, TRAIL_LEAD = 0.46, 0.69, 0.07
-FIND_INSIDE = 0.5
-PLAN = ((0, 1), (1, 1), (0, 0.75), (0, 1.33), (0, 1), (2, 1), (0, 0.55), (0, 1.8))
+# The match that verifies a candidate at the expected place, and far from it, where there is more to mistake for it.
+AT_SIGHT_NEAR, AT_SIGHT_FAR = 0.68, 0.8
+TRAIL_NEAR, TRAIL_FAR = 0.46, 0.69
+FAR, FAR_GROWTH = 2.0, 0.05  # in sizes of the target, and more for each frame that it has been lost
+TRAIL_LENGTH = 6  # frames
+CLUTTER_LEAD = 0.07
+FADING = 0.98  # each frame, of the best clutter and of the caution that the target had earned
+LEAST_IN_VIEW = 0.5
 
-
-def _between(near: float, far: float, candidate: Candidate, expected: Box, frames_lost: int) -> float:
-    return near + (far - near) * min(separation(expected, candidate.box) / (NEARNESS + SPREAD * frames_lost), 1)
+PROMISING_STRENGTH, PROMISING_MATCH = 0.25, 0.38
+HOME_BONUS, TRAIL_BONUS = 1.15, 1.1
 
 
 def match_needed(candidate: Candidate, expected: Box, frames_lost: int = 0) -> float:
-    """What convinces at first sight. Far from the expected place there are more things to mistake for the target."""
-    return _between(FIND_NEAR + candidate.model.usual.caution, FIND_FAR, candidate, expected, frames_lost)
+    """What convinces at first sight."""
+    return _by_distance(AT_SIGHT_NEAR + candidate.model.caution, AT_SIGHT_FAR, candidate.box, expected, frames_lost)
+
+
+def _by_distance(near: float, far: float, box: Box, expected: Box, frames_lost: int) -> float:
+    return near + (far - near) * min(separation(expected, box) / (FAR + FAR_GROWTH * frames_lost), 1)
 
 
 class Search:
-    """One spell of being lost. No model is changed."""
+    """One spell of being lost. It changes no model."""
 
     def __init__(self, live: Appearance, memory: Memory) -> None:
-        self._live, self._memory = live, memory
+        self._live = live
+        self._plan = [(live, 1.0), (memory.trusted, 1), (live, 0.75), (live, 1.33)]
+        self._plan += [(live, 1), (memory.first, 1), (live, 0.55), (live, 1.8)]
         self._sweep: Sweep | None = None
-        self._trail: deque[Candidate] = deque(maxlen=TRAIL)  # the best candidate, while it stays the same thing
-        self._clutter = 0.0  # the best match of the trails given up
+        self._trail: deque[Candidate] = deque(maxlen=TRAIL_LENGTH)  # the best candidate, while it is the same thing
+        self._clutter = 0.0  # the best match of the trails that were given up
         self._frames = 0
 
     def step(self, picture: Picture, expected: Box, avoid: Sequence[Box]) -> tuple[Candidate, bool]:
         """The best guess in this frame, and whether it is verified."""
         self._frames += 1
-        self._clutter *= DECAY
-        best = self._best_candidate(picture, expected, avoid)
-        self._extend_trail(best)
-        if best.in_view < FIND_INSIDE:
-            return best, False
-        if best.is_possible and best.match >= match_needed(best, expected, self._frames):
-            return best, True
-        if self._trail_convinces(expected) and (known := self._knowing_trail(picture)).is_possible:
-            return known, True
-        return best, False
+        at_home = self._live.search_near(picture, expected, avoid)
+        if best := self._best_candidate(picture, at_home, expected, avoid):
+            self._extend_trail(best)
+            if best.in_view >= LEAST_IN_VIEW and (verified := self._verified(picture, expected)):
+                return verified, True
+        else:
+            self._trail.clear()
+        self._clutter *= FADING
+        # The best of thousands of windows always looks a little like the target, so it makes a poor guess.
+        return self._live.judge(picture, at_home, expected.confined(picture.width, picture.height)), False
 
-    def _best_candidate(self, picture: Picture, expected: Box, avoid: Sequence[Box]) -> Candidate:
-        model, peak = self._live, self._live.search_near(picture, expected, avoid)
-        at_home, strength = peak, HOME * model.strength(peak)
-        if (
-            self._trail
-            and (lead := self._trail[-1]).match > LEAD
-            and (lead.model is not model or lead.box.overlap(peak.box) < 0.5)
-        ):
-            followed = lead.model.search_near(picture, lead.box, avoid)
-            if STICK * lead.model.strength(followed) > strength:
-                model, peak, strength = lead.model, followed, STICK * lead.model.strength(followed)
-        models = self._live, self._memory.trusted, self._memory.first
-        self._sweep = self._sweep or Sweep([(models[which], scale) for which, scale in PLAN], picture, expected.centre)
+    def _verified(self, picture: Picture, expected: Box) -> Candidate | None:
+        best = self._trail[-1]
+        if best.is_possible and best.match >= match_needed(best, expected, self._frames):
+            return best
+        return (
+            known if self._trail_convinces(expected) and (known := self._knowing_trail(picture)).is_possible else None
+        )
+
+    def _best_candidate(self, picture: Picture, at_home: Peak, expected: Box, avoid: Sequence[Box]) -> Candidate | None:
+        """The strongest of the peaks at the expected place, at the trail's end and in the sweep's next step."""
+        leads = [(HOME_BONUS * self._live.strength(at_home), self._live, at_home)]
+        if last := self._trail_beyond(at_home):
+            followed = last.model.search_near(picture, last.box, avoid)
+            leads.append((TRAIL_BONUS * last.model.strength(followed), last.model, followed))
+        strength, model, peak = max(leads, key=lambda lead: lead[0])
+        self._sweep = self._sweep or Sweep(self._plan, picture, expected.centre)
         far_model, far = self._sweep.step(picture, avoid)
-        if far_model.strength(far) > max(strength, WORTH):
+        if far_model.strength(far) > max(strength, PROMISING_STRENGTH):
             model, peak = far_model, far_model.search_near(picture, far.box, avoid)
-        if model.strength(peak) < WORTH:
-            return self._live.judge(picture, at_home, at_home.box)
-        return model.examine(picture, peak, BOLD)
+        return model.examine(picture, peak, after_gap=True) if model.strength(peak) >= PROMISING_STRENGTH else None
+
+    def _trail_beyond(self, at_home: Peak) -> Candidate | None:
+        """The trail's end, if it is worth following and the search at the expected place has not just done so."""
+        if not self._trail or (last := self._trail[-1]).match < PROMISING_MATCH:
+            return None
+        return None if last.model is self._live and last.box.overlap(at_home.box) > 0.5 else last
 
     def _extend_trail(self, best: Candidate) -> None:
-        if self._trail and ((last := self._trail[-1]).box.overlap(best.box) < 0.1):
+        if self._trail and (last := self._trail[-1]).box.overlap(best.box) < 0.1:
             if separation(last.box, best.box) > 1:
                 self._clutter = max(self._clutter, fmean(each.match for each in self._trail))
             self._trail.clear()
@@ -89,14 +97,10 @@ class Search:
     def _trail_convinces(self, expected: Box) -> bool:
         """A target that changed while hidden matches poorly, but steadily, and better than anything else did."""
         best, mean = self._trail[-1], fmean(each.match for each in self._trail)
-        least = max(
-            _between(
-                TRAIL_NEAR + best.model.usual.caution * HOLD**self._frames, TRAIL_FAR, best, expected, self._frames
-            ),
-            self._clutter + TRAIL_LEAD,
-        )
-        needed = min(least, match_needed(best, expected, self._frames))
-        return len(self._trail) == TRAIL and mean >= needed and best.match >= mean - 0.05
+        near = TRAIL_NEAR + best.model.caution * FADING**self._frames
+        needed = max(_by_distance(near, TRAIL_FAR, best.box, expected, self._frames), self._clutter + CLUTTER_LEAD)
+        needed = min(needed, match_needed(best, expected, self._frames))
+        return len(self._trail) == TRAIL_LENGTH and mean >= needed and best.match >= mean - 0.05
 
     def _knowing_trail(self, picture: Picture) -> Candidate:
         """The newest candidate, judged by a copy of its model whose pool holds the trail's earlier, verified views."""

@@ -10,20 +10,19 @@ from ocst_ros.box import Box
 from ocst_ros.features.peaks import prominence
 from ocst_ros.features.sampling import Picture
 from ocst_ros.features.windows import window_means
-from ocst_ros.tracking.appearance import Appearance
+from ocst_ros.tracking.appearance import CLOSE, Appearance
 from ocst_ros.tracking.response import Peak
 
-WIDE = 19
-TILE_CELLS = 50 * 50
+SHAPE_TILE = 50  # cells a side
+COLOUR_TILE = 53  # targets a side
 BLOB = 3  # pixels across the target, in the picture that is scanned for its colours
-BLOB_TILE = 160
 BLOBS = 6
-BLOB_MARGIN = (5, 5)
 
 
-def tiles(width: int, height: int, tile_width: float, tile_height: float, near: Box) -> Iterator[Box]:
-    """Equal tiles, no larger than asked, that cover the frame in rings around `near`."""
-    across, down = math.ceil(width / tile_width), math.ceil(height / tile_height)
+def tiles(frame_size: tuple[int, int], most: Sequence[float], near: Box) -> Iterator[Box]:
+    """Equal tiles, no larger than `most`, that cover the frame in rings around `near`."""
+    width, height = frame_size
+    across, down = math.ceil(width / most[0]), math.ceil(height / most[1])
     tile_width, tile_height = width / across, height / down
     x, y = near.centre
     first_column, first_row = min(max(int(x / tile_width), 0), across - 1), min(max(int(y / tile_height), 0), down - 1)
@@ -35,15 +34,6 @@ def tiles(width: int, height: int, tile_width: float, tile_height: float, near: 
                     yield Box(column * tile_width, row * tile_height, tile_width, tile_height)
 
 
-def shape_tiles(model: Appearance, size: tuple[int, int], box: Box) -> Iterator[Box]:
-    cells = math.sqrt(TILE_CELLS)
-    return tiles(*size, *(cells * side for side in model.grid.cell_size(box)), box)
-
-
-def colour_tiles(size: tuple[int, int], box: Box) -> Iterator[Box]:
-    return tiles(*size, BLOB_TILE * box.width / BLOB, BLOB_TILE * box.height / BLOB, box)
-
-
 def search_by_shape(model: Appearance, picture: Picture, tile: Box, box: Box, avoid: Sequence[Box]) -> Peak:
     """The sharpest window of `box`'s size whose centre lies in the tile."""
     width, height = model.grid.cell_size(box)
@@ -51,9 +41,7 @@ def search_by_shape(model: Appearance, picture: Picture, tile: Box, box: Box, av
     return model.search(picture, box.centred_on(tile.centre), margin, avoid).sharpest()
 
 
-def search_by_colour(
-    model: Appearance, picture: Picture, tile: Box, box: Box, avoid: Sequence[Box], count: int
-) -> list[Peak]:
+def search_by_colour(model: Appearance, picture: Picture, tile: Box, box: Box, avoid: Sequence[Box]) -> list[Peak]:
     """The sharpest window at each of the tile's strongest blobs of the target's colours."""
     if not model.colour:
         return []
@@ -65,13 +53,13 @@ def search_by_colour(
     likelihood = model.colour.likelihood(picture.sample(np.array([area]), padded_rows, padded_columns))
     blobs = prominence(window_means(likelihood, BLOB, BLOB)[0], BLOB)
     peaks = []
-    for _ in range(count):
+    for _ in range(BLOBS):
         row, column = divmod(int(blobs.argmax()), columns)
         if blobs[row, column] <= 0:
             break
         blobs[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3] = 0
         blob = Box(area.x + (column + 1) * step_x, area.y + (row + 1) * step_y, box.width, box.height)
-        peaks.append(model.search(picture, blob, BLOB_MARGIN, avoid).sharpest())
+        peaks.append(model.search(picture, blob, CLOSE, avoid).sharpest())
     return peaks
 
 
@@ -84,23 +72,24 @@ class Sweep:
 
     def __init__(self, plan: Sequence[tuple[Appearance, float]], picture: Picture, centre: tuple[float, float]) -> None:
         size = picture.width, picture.height
-        boxes = [(model, model.box_around(centre, picture, scale).confined(*size)) for model, scale in plan]
+        boxes = [(model, model.box_around(centre, picture, scale)) for model, scale in plan]
         self._by_shape = (
-            (model, box, tile) for model, box in itertools.cycle(boxes) for tile in shape_tiles(model, size, box)
+            (model, box, tile)
+            for model, box in itertools.cycle(boxes)
+            for tile in tiles(size, [SHAPE_TILE * side for side in model.grid.cell_size(box)], box)
         )
         self._by_colour = (
-            (model, box, tile) for model, box in itertools.cycle(boxes) for tile in colour_tiles(size, box)
+            (model, box, tile)
+            for model, box in itertools.cycle(boxes)
+            for tile in tiles(size, [COLOUR_TILE * side for side in box[2:]], box)
         )
         self._steps = 0
 
     def step(self, picture: Picture, avoid: Sequence[Box]) -> tuple[Appearance, Peak]:
         self._steps += 1
-        if self._steps % COLOUR_EVERY == 0:
+        if self._steps % 2 == 0:
             model, box, tile = next(self._by_colour)
-            if peaks := search_by_colour(model, picture, tile, box, avoid, BLOBS):
+            if peaks := search_by_colour(model, picture, tile, box, avoid):
                 return model, max(peaks, key=lambda peak: peak.prominence)
         model, box, tile = next(self._by_shape)
         return model, search_by_shape(model, picture, tile, box, avoid)
-
-
-COLOUR_EVERY = 2

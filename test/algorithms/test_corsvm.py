@@ -62,6 +62,7 @@ def test_one_views_mistakes_become_the_others_pairs_and_cost_it_weight():
     haar.weights[:] = 10 * (haar_windows[blunder] - haar_windows[6 * 13 + 6])
     blunder = int((haar_windows @ haar.weights).argmax())
     hog.weights *= 0.1  # short of every margin, so that it keeps what it is offered
+    model.score_windows(region)
     weight_before = model.weights[1]
     model.learn(picture(frame(START)), region, START, 1)
     passed_on = hog_windows[6 * 13 + 6] - hog_windows[blunder]

@@ -27,7 +27,7 @@ def confidence():
 def literal_eq_6(confidence, vectors):
     score = 0
     for svm, weight, rows in zip(confidence.svms, confidence.weights, vectors, strict=True):
-        oracle = OneClassSVM(nu=0.5, gamma=svm.kernel_width, tol=1e-8).fit(svm.samples)
+        oracle = OneClassSVM(nu=0.5, gamma=svm.gamma, tol=1e-8).fit(svm.samples)
         score += weight * np.exp(10 * oracle.decision_function(rows) / (0.5 * len(svm.samples)))
     return score
 
@@ -60,11 +60,12 @@ def test_the_svm_that_misses_new_samples_loses_weight():
     assert sum(model.weights) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("shortlist", [0, 9])
 @pytest.mark.parametrize("shift", [(0, 0), (9.3, -4.1), (-17, 12.5)])
-def test_eq_5_finds_the_window_that_the_literal_search_finds(confidence, shift):
+def test_eq_5_finds_the_window_that_the_literal_search_finds(confidence, shift, shortlist):
     image = frame(START.moved(*shift))
     region = Region(picture(image), confidence.grid, [START], (4, 4))
-    fast = np.exp(ocst.Ocst(confidence).score_windows(region) / ocst.SCORE_SCALE)
+    fast = np.exp(ocst.Ocst(Settings(shortlist=shortlist), confidence).score_windows(region) / ocst.SCORE_SCALE)
     boxes = [region.box_at(*place) for place in np.ndindex(fast.shape)]
     literal = literal_eq_6(confidence, describe(confidence, image, *boxes)).reshape(fast.shape)
     assert fast.argmax() == literal.argmax()

@@ -8,8 +8,6 @@ import pytest
 
 from ocst_ros.features import hog
 
-NOISE = 40.0
-
 
 @pytest.fixture
 def patches():
@@ -30,7 +28,7 @@ def literal_histograms(image):
 
 
 def block_length(unsigned, row, column):
-    return np.sqrt((unsigned[:, row : row + 2, column : column + 2] ** 2).sum() + NOISE**2)
+    return np.sqrt((unsigned[:, row : row + 2, column : column + 2] ** 2).sum() + hog.NOISE**2)
 
 
 def test_cell_histograms(patches):
@@ -42,7 +40,7 @@ def test_cell_histograms(patches):
 
 def test_ranking_hog(patches):
     histograms = hog.cell_histograms(patches)
-    fast = hog.ranking_hog(histograms, NOISE)
+    fast = hog.ranking_hog(histograms)
     for patch, row, column in itertools.product(range(2), range(1, 5), range(1, 7)):
         signed = histograms[:, patch]
         unsigned = signed[:9] + signed[9:]
@@ -54,7 +52,7 @@ def test_ranking_hog(patches):
 
 def test_blocks_hold_four_cells_of_nine_bins(patches):
     histograms = hog.cell_histograms(patches)
-    fast = hog.hog_blocks(histograms, NOISE)
+    fast = hog.hog_blocks(histograms)
     for patch, row, column in itertools.product(range(2), range(5), range(7)):
         unsigned = histograms[:9, patch] + histograms[9:, patch]
         values = unsigned[:, row : row + 2, column : column + 2].transpose(1, 2, 0).ravel()

@@ -23,7 +23,9 @@ def test_a_correlation_is_the_dot_product_with_every_window(channels):
     weights = np.random.default_rng(0).normal(size=channels * ROWS * COLUMNS).astype(np.float32)
     literal = slices(features).reshape(len(PLACES), -1)
     np.testing.assert_array_equal(windows.cut_windows(features, PLACES, ROWS, COLUMNS), literal)
-    np.testing.assert_allclose(windows.correlate(features, weights, ROWS, COLUMNS).ravel(), literal @ weights, atol=1e-3)
+    np.testing.assert_allclose(
+        windows.correlate(features, weights, ROWS, COLUMNS).ravel(), literal @ weights, atol=1e-3
+    )
 
 
 def test_window_means():
@@ -55,6 +57,8 @@ def test_a_peak_is_found_between_cells():
     assert peaks.find_peak(scores, peaks.prominence(scores, 2), 0, 0)[:2] == pytest.approx((2.3, 7.6), abs=1e-4)
 
 
-@pytest.mark.parametrize(("scores", "place"), [((0, 1, 0), 0), ((1, 2, 2), 0.5), ((0, 1, 3), 1), ((3, 1, 2), -1), ((1, 1, 1), 0)])
+@pytest.mark.parametrize(
+    ("scores", "place"), [((0, 1, 0), 0), ((1, 2, 2), 0.5), ((0, 1, 3), 1), ((3, 1, 2), -1), ((1, 1, 1), 0)]
+)
 def test_a_vertex_stays_between_the_outer_scores(scores, place):
     assert peaks.vertex(*scores) == place

@@ -23,7 +23,7 @@ def test_eq_3_is_scikit_learns_decision_over_nu_m(outlier_share):
     svm = OneClassSvm(stream[:5], 30, 5, outlier_share)
     for sample in stream[5:]:
         add(svm, sample)
-        oracle = OneClassSVM(nu=outlier_share, gamma=svm.kernel_width, tol=1e-8).fit(svm.samples)
+        oracle = OneClassSVM(nu=outlier_share, gamma=svm.gamma, tol=1e-8).fit(svm.samples)
         expected = oracle.decision_function(probes) / (outlier_share * len(svm.samples))
         np.testing.assert_allclose(svm.decide(svm.distances_to(probes)), expected, atol=5e-4)
         assert svm.duals.sum() == pytest.approx(1)
