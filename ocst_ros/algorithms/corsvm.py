@@ -91,7 +91,7 @@ def mistakes(scores: np.ndarray, margins: np.ndarray, target_score: float, count
 class Corsvm:
     """Lists of two hold the HOG view first and the Haar-like view second."""
 
-    caution = 0.0
+    least_caution = -0.05
 
     def __init__(self, settings: Settings, colour: ColourModel | None, picture: Picture, region: Region) -> None:
         self.grid = region.grid

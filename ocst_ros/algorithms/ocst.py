@@ -11,14 +11,14 @@ from ocst_ros.features.sampling import Picture
 from ocst_ros.features.windows import correlate, standardised_lengths
 from ocst_ros.settings import Settings
 
-SCORE_SCALE = 0.5
-CAUTION = 0.07
+SCORE_SCALE = 0.3  # which makes the target stand about as high as under CoRSVM
+CAUTION = 0.07  # a model with no negative samples is the easier one to mislead
 _BATCH = 256  # windows scored at once, which bounds the memory
 
 
 class Ocst:
     def __init__(self, settings: Settings, confidence: Confidence) -> None:
-        self.grid, self.caution = confidence.grid, CAUTION
+        self.grid, self.least_caution = confidence.grid, CAUTION
         self._confidence, self._shortlist = confidence, settings.shortlist
 
     def score_windows(self, region: Region) -> np.ndarray:

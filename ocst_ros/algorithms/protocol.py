@@ -18,7 +18,7 @@ def resized_boxes(box: Box, step: float) -> list[Box]:
 
 class Algorithm(Protocol):
     grid: Grid
-    caution: float  # how much more match to ask of its boxes, if it is the easier one to mislead
+    least_caution: float  # see Appearance.caution
 
     def score_windows(self, region: Region) -> np.ndarray:
         """[row, column] for every place of the first patch. The target scores about 1 more than its surroundings."""

@@ -45,9 +45,8 @@ class Region:
         self._frame_size = picture.width, picture.height
         rows, columns = grid.rows + 2 * margin[0] + 2, grid.columns + 2 * margin[1] + 2
         wider, taller = grid.width_share * columns / grid.columns, grid.height_share * rows / grid.rows
-        self.areas = np.array(
-            [(x - w * (wider - 1) / 2, y - h * (taller - 1) / 2, w * wider, h * taller) for x, y, w, h in boxes]
-        )
+        left, up = (wider - 1) / 2, (taller - 1) / 2
+        self.areas = np.array([(x - w * left, y - h * up, w * wider, h * taller) for x, y, w, h in boxes])
         self.pixels = picture.sample(self.areas, CELL * rows, CELL * columns)
         self.histograms = cell_histograms(self.pixels[0])
         self.maps: dict[str, Any] = {}  # features made from the above, kept for their second use

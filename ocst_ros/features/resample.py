@@ -14,6 +14,7 @@ Taps = tuple[np.ndarray, np.ndarray]
 """Along one axis: the two source indices [patch, low or high, output pixel], and the high one's share."""
 
 _TAPS = types.Tuple((types.u4[:, :, ::1], types.f4[:, ::1]))
+_PIXELS_IN_A_CACHE_LINE = 20
 _KERNEL_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32))
 
 
@@ -78,6 +79,13 @@ def resample_words(words: np.ndarray, areas: np.ndarray, patches: np.ndarray) ->
         if row_taps[0][patch, 1, -1] == height - 1 and column_taps[0][patch, 1, -1] == width - 1:
             return False
     corners = np.empty((4, columns), np.int32)
+    # A new frame is not in the cache. Touching it first, in a tight loop, lets the processor fetch many lines at once.
+    touched = np.int32(0)
+    some_columns = column_taps[0][0, 0, :: max(1, int(_PIXELS_IN_A_CACHE_LINE * columns / areas[0, 2]))]
+    for row in range(rows):
+        for column in some_columns:
+            touched ^= words[row_taps[0][0, 0, row], column] ^ words[row_taps[0][0, 1, row], column]
+    corners[0, 0] = touched
     for patch in range(count):
         left, right, across = column_taps[0][patch, 0], column_taps[0][patch, 1], column_taps[1][patch]
         for row in range(rows):

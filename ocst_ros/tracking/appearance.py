@@ -27,7 +27,8 @@ MOST_MARGIN = 64
 
 COLOUR_WEIGHT = 1.0
 SIZE_STEP = 1.13
-SCALE_GAIN, ASPECT_GAIN = 0.47, 0.15  # the shares of a step that one frame may take
+SHAPE_EVERY = 2
+SCALE_GAIN, ASPECT_GAIN = 0.47, 0.3  # the shares of a step that one frame may take
 UNCHANGED_RESEMBLANCE, CHANGED_RESEMBLANCE = 0.8, 0.5  # to the first frame
 NOISE_CONTRAST = 3.0  # grey levels
 LEAST_IN_VIEW = 0.3
@@ -72,7 +73,7 @@ class Appearance:
     @property
     def caution(self) -> float:
         """How much more match than normal a box needs, to be believed."""
-        return self.usual.caution + self.algorithm.caution
+        return max(self.usual.caution, self.algorithm.least_caution)
 
     def copy(self) -> "Appearance":
         return copy.deepcopy(self, {id(shared): shared for shared in (self.settings, self._last_lesson)})
@@ -121,9 +122,11 @@ class Appearance:
 
     def _fitted(self, picture: Picture, peak: Peak, after_gap: bool) -> Box:
         boxes = resized_boxes(peak.box, SIZE_STEP)
-        same, larger, smaller, wider, taller = self.algorithm.score_sizes(picture, boxes).tolist()
+        # Shape changes more slowly than scale, so its two patches are spent only on every other frame.
+        count = 5 if after_gap or self.usual.count % SHAPE_EVERY == 0 else 3
+        same, larger, smaller, *shapes = self.algorithm.score_sizes(picture, boxes[:count]).tolist()
         scale = SIZE_STEP ** ((1 if after_gap else SCALE_GAIN) * vertex(smaller, same, larger))
-        aspect = SIZE_STEP ** (ASPECT_GAIN * vertex(taller, same, wider))
+        aspect = SIZE_STEP ** (ASPECT_GAIN * vertex(shapes[1], same, shapes[0])) if shapes else 1.0
         box = peak.box.scaled(scale * aspect, scale / aspect)
         # While the target still looks as it first did, the model knows its size better than colour does.
         return self._outline.fitted(peak.region, box, self._change) if self._outline and self._change else box

@@ -9,7 +9,8 @@ from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.surroundings import Surroundings
 from ocst_ros.tracking.sweep import Sweep
 
-INTERVAL, WORRIED_INTERVAL = 8, 4  # frames
+INTERVAL, WORRIED_INTERVAL = 8, 5  # frames
+LOOK_INTERVAL = 15  # frames between searches elsewhere, which cost as much as a whole frame
 SATISFIED_MATCH, WORRIED_MATCH = 0.73, 0.58
 PATIENCE = 90  # frames of doubt that come to nothing, after which the target is taken to have changed
 FIRST_MODEL_EVERY = 3  # audits, while the trusted model is satisfied
@@ -23,7 +24,7 @@ class Audit:
 
     def __init__(self, memory: Memory, surroundings: Surroundings, frame: int) -> None:
         self._memory, self._surroundings = memory, surroundings
-        self._due, self._last_satisfied = frame + WORRIED_INTERVAL, frame
+        self._due, self._next_look, self._last_satisfied = frame + WORRIED_INTERVAL, frame, frame
         self._audits, self._looks = itertools.count(1), itertools.count()
         self._sweep: Sweep | None = None
 
@@ -44,6 +45,9 @@ class Audit:
             return None
         elif frame - self._last_satisfied > PATIENCE:
             memory.restart_from(target.model.copy(), frame)
+        if frame < self._next_look:
+            return target
+        self._next_look = frame + LOOK_INTERVAL
         return self._better_elsewhere(picture, target.box, is_doubted=opinion <= SATISFIED_MATCH) or target
 
     def _better_elsewhere(self, picture: Picture, box: Box, is_doubted: bool) -> Candidate | None:

@@ -12,13 +12,14 @@ class Cues(NamedTuple):
 
 WEIGHTS = Cues(0.38, 0.33, 0.17, 0.12)
 MOST_RATIO = 1.1  # so that one splendid cue cannot hide a bad one
+WRONG_COLOUR, WRONG_COLOUR_COST = 0.5, 0.5  # two people have much the same shape, but seldom the same clothes
 RATE = 0.055
 # The first frame is judged by a model made from that very frame; later ones reach about these shares of its cues.
 AFTER_FIRST_FRAME = Cues(0.72, 0.62, 0.85, 1.0)
 
-ORDINARY_SWING = 0.11
+ORDINARY_SWING = 0.115
 SWING_RATE = 0.02
-CAUTION_GAIN, LEAST_CAUTION, MOST_CAUTION = 4.0, -0.05, 0.15
+CAUTION_GAIN, MOST_CAUTION = 5.0, 0.12
 
 
 class Usual:
@@ -27,26 +28,27 @@ class Usual:
     def __init__(self, first: Cues) -> None:
         self.cues = Cues(*(cue * share for cue, share in zip(first, AFTER_FIRST_FRAME, strict=True)))
         self._swing = ORDINARY_SWING  # how far the cues stray from their means
-        self._count = 2
+        self.count = 2
 
     @property
     def caution(self) -> float:
         """How much more match to ask for. A dip that is normal for a flapping bird is not for a parked car."""
-        return min(max(CAUTION_GAIN * (ORDINARY_SWING - self._swing), LEAST_CAUTION), MOST_CAUTION)
+        return min(CAUTION_GAIN * (ORDINARY_SWING - self._swing), MOST_CAUTION)
 
     def strength(self, prominence: float) -> float:
         return prominence / max(self.cues.prominence, 0.02)
 
     def match(self, cues: Cues) -> float:
         """About 1 for the target, and 0.3 for scenery."""
-        ratios = zip(WEIGHTS, self._ratios(cues), strict=True)
-        return sum([weight * min(max(ratio, 0), MOST_RATIO) for weight, ratio in ratios])
+        ratios = self._ratios(cues)
+        mean = sum([weight * min(max(ratio, 0), MOST_RATIO) for weight, ratio in zip(WEIGHTS, ratios, strict=True)])
+        return mean - WRONG_COLOUR_COST * max(WRONG_COLOUR - ratios[2], 0)
 
     def add(self, cues: Cues) -> None:
         prominence, resemblance, _, _ = self._ratios(cues)
         self._swing += SWING_RATE * (min((abs(prominence - 1) + abs(resemblance - 1)) / 2, 0.3) - self._swing)
-        self._count += 1
-        rate = max(RATE, 1 / self._count)
+        self.count += 1
+        rate = max(RATE, 1 / self.count)
         self.cues = Cues(*[usual + rate * (cue - usual) for cue, usual in zip(cues, self.cues, strict=True)])
 
     def relax(self) -> None:

@@ -14,14 +14,15 @@ from ocst_ros.tracking.sweep import Sweep
 
 # The match that verifies a candidate at the expected place, and far from it, where there is more to mistake for it.
 AT_SIGHT_NEAR, AT_SIGHT_FAR = 0.68, 0.8
-TRAIL_NEAR, TRAIL_FAR = 0.46, 0.69
+TRAIL_NEAR, TRAIL_FAR = 0.4, 0.63
 FAR, FAR_GROWTH = 2.0, 0.05  # in sizes of the target, and more for each frame that it has been lost
 TRAIL_LENGTH = 6  # frames
-CLUTTER_LEAD = 0.07
-FADING = 0.98  # each frame, of the best clutter and of the caution that the target had earned
+CLUTTER_LEAD = 0.1
+FADING = 0.96  # each frame, of the best clutter and of the caution that the target had earned
+HASTY_FRAMES = 45  # most losses end this soon; a longer one sweeps on every other frame
 LEAST_IN_VIEW = 0.5
 
-PROMISING_STRENGTH, PROMISING_MATCH = 0.25, 0.38
+PROMISING_STRENGTH, PROMISING_MATCH = 0.2, 0.32
 HOME_BONUS, TRAIL_BONUS = 1.15, 1.1
 
 
@@ -75,10 +76,11 @@ class Search:
             followed = last.model.search_near(picture, last.box, avoid)
             leads.append((TRAIL_BONUS * last.model.strength(followed), last.model, followed))
         strength, model, peak = max(leads, key=lambda lead: lead[0])
-        self._sweep = self._sweep or Sweep(self._plan, picture, expected.centre)
-        far_model, far = self._sweep.step(picture, avoid)
-        if far_model.strength(far) > max(strength, PROMISING_STRENGTH):
-            model, peak = far_model, far_model.search_near(picture, far.box, avoid)
+        if self._frames <= HASTY_FRAMES or self._frames % 2:
+            self._sweep = self._sweep or Sweep(self._plan, picture, expected.centre)
+            far_model, far = self._sweep.step(picture, avoid)
+            if far_model.strength(far) > max(strength, PROMISING_STRENGTH):
+                model, peak = far_model, far_model.search_near(picture, far.box, avoid)
         return model.examine(picture, peak, after_gap=True) if model.strength(peak) >= PROMISING_STRENGTH else None
 
     def _trail_beyond(self, at_home: Peak) -> Candidate | None:
