@@ -47,6 +47,7 @@ ifneq ($(wildcard $(SCORECARD)),)
 	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst csrt
 	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst --hide
 	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst --jump
+	$(BIN)/python benchmarks/extensions.py $(SCORECARD) $(SEQUENCES)
 else
 	@echo "No scorecard at $(SCORECARD): set SCORECARD and SEQUENCES to measure accuracy."
 endif

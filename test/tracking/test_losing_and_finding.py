@@ -1,5 +1,6 @@
 """The lost flag, under both algorithms."""
 
+import cv2
 import numpy as np
 import pytest
 from footage import ALGORITHMS, START, frame, is_on, paste, scenery, settled, walk
@@ -109,3 +110,15 @@ def test_a_box_with_no_texture_is_never_followed(algorithm):
     tracker, blank = Tracker(algorithm=algorithm), np.full((240, 320, 3), 90, np.uint8)
     track = [tracker.init(blank, START), *(tracker.update(blank) for _ in range(20))]
     assert all(seen.lost and np.isfinite([*seen.box, seen.confidence]).all() for seen in track)
+
+
+@pytest.mark.parametrize("speed", [1.5, 3])
+def test_a_wall_that_slowly_covers_the_target_is_not_learned(algorithm, speed):
+    tracker, wall = settled(algorithm), cv2.resize(scenery(seed=3)[:120, :60], (120, 240)) // 2 * np.uint8([1, 1, 2])
+    for left in np.arange(200, -30, -speed).astype(int):
+        image = frame(START)
+        image[:, max(left, 0) : left + 120] = wall[:, max(-left, 0) :]
+        seen = tracker.update(image)
+        if 35 < left < 85:
+            assert seen.lost
+    assert is_on(seen, START)
