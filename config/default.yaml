@@ -48,7 +48,7 @@
 
     # OCST: how many of the most promising windows get their exact score; 0 scores them all. (a whole number
     # from 0 to 1000)
-    shortlist: 5
+    shortlist: 9
 
     # CoRSVM: boxes this near the target also rank higher (r), in frame pixels. (a number from 0 to 100)
     higher_radius: 0.0

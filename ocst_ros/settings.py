@@ -79,7 +79,7 @@ class Settings:
     update_threshold: float = _setting(0.3, "A box with a lower confidence is not learned.", (0, 1))
     learn_interval: int = _setting(3, "The ranking SVMs and the colours learn from one frame in this many.", (1, 30))
     shortlist: int = _setting(
-        5, "OCST: how many of the most promising windows get their exact score; 0 scores them all.", (0, 1000)
+        9, "OCST: how many of the most promising windows get their exact score; 0 scores them all.", (0, 1000)
     )
     higher_radius: float = _setting(
         0.0, "CoRSVM: boxes this near the target also rank higher (r), in frame pixels.", (0, 100)

@@ -80,7 +80,7 @@ class Confidence:
 
     def cut(self, maps: tuple[np.ndarray, np.ndarray], places: np.ndarray) -> Vectors:
         rows, columns = self.grid.rows - 1, self.grid.columns - 1  # blocks overlap by one cell
-        hog, bits = (standardise(cut_windows(features, places, rows, columns), len(features)) for features in maps)
+        hog, bits = [standardise(cut_windows(features, places, rows, columns), len(features)) for features in maps]
         return hog, bits
 
     def describe(self, region: Region) -> Vectors:

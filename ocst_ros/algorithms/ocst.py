@@ -12,7 +12,7 @@ from ocst_ros.features.windows import correlate, standardised_lengths
 from ocst_ros.settings import Settings
 
 SCORE_SCALE = 0.3  # which makes the target stand about as high as under CoRSVM
-CAUTION = 0.07  # a model with no negative samples is the easier one to mislead
+CAUTION = 0.1  # a model with no negative samples is the easier one to mislead
 _BATCH = 256  # windows scored at once, which bounds the memory
 
 

@@ -45,7 +45,7 @@ def cell_histograms(brightness: np.ndarray) -> np.ndarray:
     lower, upper = np.empty(height * width, np.float32), np.empty(height * width, np.float32)
     # Two spare cells and one spare bin keep the voting loop free of branches.
     slots = np.uint64(SIGNED_BINS + 1)
-    line = np.empty((columns + 2) * (SIGNED_BINS + 1), np.float32)
+    line = np.zeros((columns + 2) * (SIGNED_BINS + 1), np.float32)
     cells = np.empty((rows + 2, len(line)), np.float32)
     share = (((np.arange(width) + CELL // 2) % CELL + 0.5) / CELL).astype(np.float32)
     one = np.uint64(1)
@@ -53,7 +53,6 @@ def cell_histograms(brightness: np.ndarray) -> np.ndarray:
         _orientation_votes(brightness[patch].ravel(), width, bins, lower, upper)
         cells[:] = 0
         for y in range(1, height - 1):
-            line[:] = 0
             for x in range(one, np.uint64(width - 1)):
                 pixel = np.uint64(y * width) + x
                 slot = (x + np.uint64(CELL // 2)) // np.uint64(CELL) * slots + bins[pixel]
@@ -67,6 +66,7 @@ def cell_histograms(brightness: np.ndarray) -> np.ndarray:
             for slot in range(len(line)):
                 cells[above, slot] += line[slot] - down * line[slot]
                 cells[above + one, slot] += down * line[slot]
+                line[slot] = 0
         for row in range(rows):
             for column in range(columns):
                 first = np.uint64(column + 1) * slots

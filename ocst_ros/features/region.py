@@ -1,7 +1,7 @@
 """A region: patches resampled so that a box covers a fixed grid of cells, with a margin of cells around it."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,13 +49,16 @@ class Region:
         self.areas = np.array([(x - w * left, y - h * up, w * wider, h * taller) for x, y, w, h in boxes])
         self.pixels = picture.sample(self.areas, CELL * rows, CELL * columns)
         self.histograms = cell_histograms(self.pixels[0])
+        self._half_cell_means: np.ndarray | None = None
         self.maps: dict[str, Any] = {}  # features made from the above, kept for their second use
 
-    @cached_property
+    @property
     def half_cell_means(self) -> np.ndarray:
-        return halved(self.pixels)
+        if self._half_cell_means is None:  # not cached_property, whose lock costs more than the sums
+            self._half_cell_means = halved(self.pixels)
+        return self._half_cell_means
 
-    @cached_property
+    @property
     def cell_means(self) -> np.ndarray:
         return halved(self.half_cell_means)
 

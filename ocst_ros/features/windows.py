@@ -22,13 +22,25 @@ def cut_windows(features: np.ndarray, places: np.ndarray, rows: int, columns: in
     return vectors.reshape(len(places), len(features) * rows * columns)
 
 
+@kernel("f4[:, :, ::1](f4[:, :, ::1], i8, i8)")
+def _whole_windows(sums: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """Drop the places whose windows run over the border."""
+    kept = np.empty((len(sums), sums.shape[1] - rows - 1, sums.shape[2] - columns - 1), np.float32)
+    for patch, row in np.ndindex(kept.shape[:2]):
+        for column in range(kept.shape[2]):
+            kept[patch, row, column] = sums[patch, row, column]
+    return kept
+
+
 @kernel("f4[:, :, ::1](f4[:, :, :, ::1], f4[::1], i8, i8)")
 def correlate(features: np.ndarray, weights: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """The dot product of `weights` with every window inside a border of one cell."""
     channels, count, height, width = features.shape
     flat, last = features.reshape(channels, -1), channels - 1
     template = np.zeros((channels + 3, rows, columns), np.float32)  # channels are taken four at a time
-    template.ravel()[: len(weights)] = weights
+    all_weights = template.ravel()
+    for index in range(len(weights)):  # Numba's slice assignment is several times slower
+        all_weights[index] = weights[index]
     sums = np.zeros(count * height * width, np.float32)
     # Rows are joined into one long line, which vectorises well; the sums that straddle two rows are dropped.
     length = np.uint64(len(sums) - (rows + 1) * width - columns - 1)
@@ -42,7 +54,7 @@ def correlate(features: np.ndarray, weights: np.ndarray, rows: int, columns: int
                 for place in range(length):
                     cell = place + shift
                     sums[place] += wa * a[cell] + wb * b[cell] + wc * c[cell] + wd * d[cell]
-    return sums.reshape(count, height, width)[:, : height - rows - 1, : width - columns - 1].copy()
+    return _whole_windows(sums.reshape(count, height, width), rows, columns)
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], i8, i8)")
@@ -58,7 +70,7 @@ def window_means(cells: np.ndarray, rows: int, columns: int) -> np.ndarray:
     for column in range(columns):
         for place in range(length):
             sums[place] += down[place + np.uint64(column + 1)] * np.float32(1 / (rows * columns))
-    return sums.reshape(count, height, width)[:, : height - rows - 1, : width - columns - 1].copy()
+    return _whole_windows(sums.reshape(count, height, width), rows, columns)
 
 
 @kernel("f4[:, :, ::1](f4[:, :, :, ::1])")

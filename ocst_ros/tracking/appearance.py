@@ -76,7 +76,8 @@ class Appearance:
         return max(self.usual.caution, self.algorithm.least_caution)
 
     def copy(self) -> "Appearance":
-        return copy.deepcopy(self, {id(shared): shared for shared in (self.settings, self._last_lesson)})
+        unchanging = self.settings, self._last_lesson, self.grid, self.confidence.grid, self.usual.cues
+        return copy.deepcopy(self, {id(shared): shared for shared in unchanging})
 
     def relearned(self, settings: Settings) -> "Appearance":
         """A model with other settings, made from the last view that this one learned."""

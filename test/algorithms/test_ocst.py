@@ -60,7 +60,7 @@ def test_the_svm_that_misses_new_samples_loses_weight():
     assert sum(model.weights) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("shortlist", [0, 5])
+@pytest.mark.parametrize("shortlist", [0, 9])
 @pytest.mark.parametrize("shift", [(0, 0), (9.3, -4.1), (-17, 12.5)])
 def test_eq_5_finds_the_window_that_the_literal_search_finds(confidence, shift, shortlist):
     image = frame(START.moved(*shift))
