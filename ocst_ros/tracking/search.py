@@ -99,7 +99,8 @@ class Search:
     def _trail_convinces(self, expected: Box) -> bool:
         """A target that changed while hidden matches poorly, but steadily, and better than anything else did."""
         best, mean = self._trail[-1], fmean(each.match for each in self._trail)
-        near = TRAIL_NEAR + best.model.caution * FADING**self._frames
+        # Given long enough, some piece of scenery makes a fair trail, so the allowance near home runs out.
+        near = TRAIL_NEAR + best.model.caution * FADING**self._frames if self._frames <= HASTY_FRAMES else TRAIL_FAR
         needed = max(_by_distance(near, TRAIL_FAR, best.box, expected, self._frames), self._clutter + CLUTTER_LEAD)
         needed = min(needed, match_needed(best, expected, self._frames))
         return len(self._trail) == TRAIL_LENGTH and mean >= needed and best.match >= mean - 0.05

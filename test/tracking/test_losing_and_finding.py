@@ -6,6 +6,7 @@ import pytest
 from footage import ALGORITHMS, START, frame, is_on, paste, scenery, settled, walk
 
 from ocst_ros import Box, Tracker
+from ocst_ros.io.demo_clip import draw_target
 
 pytestmark = pytest.mark.parametrize("algorithm", ALGORITHMS)
 FAR = Box(250, 180, 48, 40)
@@ -122,3 +123,12 @@ def test_a_wall_that_slowly_covers_the_target_is_not_learned(algorithm, speed):
         if 35 < left < 85:
             assert seen.lost
     assert is_on(seen, START)
+
+
+def test_a_long_absence_does_not_end_on_scenery_of_the_targets_colour(algorithm):
+    """The demo's orange flower vanishes beside the pagoda's orange roofs."""
+    tracker, path = Tracker(algorithm=algorithm), walk(Box(300, 190, 40, 40), 0.2, 0.1, 40)
+    tracker.init(draw_target(path[0]), path[0])
+    assert all(is_on(tracker.update(draw_target(box)), box) for box in path[1:])
+    assert all(tracker.update(draw_target(None)).lost for _ in range(300))
+    assert found_within(tracker, draw_target(path[-1]), path[-1], 3)
