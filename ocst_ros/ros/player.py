@@ -84,7 +84,11 @@ class Player:
         self._image_type = next(kind for kind in IMAGE_TYPES if kind in self._inputs)
         self.image_topic = self._inputs[self._image_type]
         self._greet_node()
-        if self._node.count_publishers(self.image_topic):
+        self._refuse_other_cameras(own_publishers=0)
+
+    def _refuse_other_cameras(self, own_publishers: int) -> None:
+        """Checked at every frame too, since DDS may discover a camera late."""
+        if self._node.count_publishers(self.image_topic) > own_publishers:
             raise ValueError(f"another node already publishes {self.image_topic}; stop it before a replay")
 
     def play(self, recording: Recording, rate: float = 1.0, chosen: Mapping[str, str | None] = {}) -> None:
@@ -134,6 +138,7 @@ class Player:
             if not isinstance(event, Shot):
                 yield event, self._sender(sides[event.topic], serialised(event.message, event.type), event.recorded)
                 continue
+            self._refuse_other_cameras(own_publishers=1)
             try:
                 if checks_frames:  # The node does not answer a frame that it refuses.
                     event.frame()

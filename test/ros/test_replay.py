@@ -144,7 +144,8 @@ def test_a_folder_is_replayed_but_never_beside_a_live_camera(probe, start_node, 
     start_node(initial_box=FIRST_BOX)
     assert "the node answered 3" in finish(probe, start_replay(tmp_path, "--step"))
     probe.publisher(Image, "image")
-    assert f"already publishes {probe.namespace}/image" in finish(probe, start_replay(tmp_path), status=1)
+    slow_replay = start_replay(tmp_path, "--fps=0.1")  # Long enough for DDS to discover the camera on a busy machine.
+    assert f"already publishes {probe.namespace}/image" in finish(probe, slow_replay, status=1)
 
 
 def test_a_cut_off_bag_is_replayed_as_far_as_it_goes(probe, start_node, start_replay, tmp_path):
