@@ -33,12 +33,12 @@ setup(
     maintainer_email="maintainers@users.noreply.ocstros.example",
     license="Apache-2.0",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "ros/*.xml"]},
+    package_data={NAME: ["py.typed", "io/*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/launch", files("launch/*.launch.py")),
-        (f"share/{NAME}/config", files("config/*.yaml") + files(f"{NAME}/ros/*.xml")),
+        (f"share/{NAME}/config", files("config/*.yaml") + files(f"{NAME}/io/*.xml")),
     ],
     zip_safe=False,
     # The floors are what Ubuntu 22.04, and so Humble, ships.

@@ -6,10 +6,7 @@ import rclpy
 from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import Image, RegionOfInterest
 
-from ocst_ros.ros.allocator import reuse_image_memory
-
 if __name__ == "__main__":
-    reuse_image_memory()  # As the tracker node does, which would otherwise look faster than doing nothing.
     rclpy.init()
     node = rclpy.create_node("empty")
     boxes = node.create_publisher(RegionOfInterest, "target/bbox", 10)

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ocst_ros.ros.dds import private_domain, profile_environment
+from ocst_ros.io.dds import private_domain, profile_environment
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "test/ros"))
+sys.path.extend(str(Path(__file__).resolve().parents[1] / folder) for folder in ("test", "test/ros"))
 import vision_messages
 from harness import NodeProcess, Probe, header, image_message
 from scene import as_text, picture

@@ -5,7 +5,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from ocst_ros.ros.settings import PARAMETERS
+from ocst_ros.stream.settings import PARAMETERS
 
 ROOT = Path(__file__).resolve().parents[1]
 HEADING = """\

@@ -9,7 +9,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
 
-from ocst_ros.ros.dds import profile_environment
+from ocst_ros.io.dds import profile_environment
 
 PACKAGE = "ocst_ros"
 # All are empty unless given, so that none overrides params_file unasked.

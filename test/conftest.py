@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from ocst_ros.ros.dds import private_domain
+from ocst_ros.io.dds import private_domain
 
 HAS_ROS_BUILD = (platform.system(), platform.machine()) == ("Linux", "x86_64")
 MAY_SKIP_ROS = not HAS_ROS_BUILD and importlib.util.find_spec("rclpy") is None

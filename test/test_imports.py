@@ -7,8 +7,20 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-# Each may import only those after it, and the rest of the package none of them.
-OUTER_LAYERS = ("cli", "ros", "evaluation", "io")
+# From the top down. Each imports only from itself and from the rows below it.
+LAYERS = [
+    ("cli",),
+    ("ros",),
+    ("stream", "evaluation"),
+    ("io",),
+    ("__init__", "warm_up"),
+    ("tracker",),
+    ("tracking",),
+    ("algorithms", "matcher"),
+    ("features", "learning"),
+    ("box", "frame", "settings", "kernel"),
+]
+DEPTHS = {part: depth for depth, row in enumerate(LAYERS) for part in row}
 DISTRIBUTIONS = {"cv2": "opencv-contrib-python-headless", "sklearn": "scikit-learn", "yaml": "PyYAML"}
 
 
@@ -26,9 +38,9 @@ IMPORTS = {module: set(imported_by(path)) for module, path in FILES.items()}
 OURS = {module: names & FILES.keys() for module, names in IMPORTS.items()}
 
 
-def depth(module):
-    layer = module.split(".")[1]
-    return OUTER_LAYERS.index(layer) if layer in OUTER_LAYERS else len(OUTER_LAYERS)
+def part(module):
+    """The package or module directly under ocst_ros."""
+    return [*module.split("."), "__init__"][1]
 
 
 def libraries(module):
@@ -45,13 +57,25 @@ def needs_ros(module):
 
 def test_imports_point_one_way():
     graphlib.TopologicalSorter(OURS).prepare()  # raises CycleError
-    assert [(module, name) for module, names in OURS.items() for name in names if depth(name) < depth(module)] == []
+    assert set(map(part, FILES)) <= DEPTHS.keys(), "give the new module a place in LAYERS"
+    upward = [
+        (module, name)
+        for module, names in IMPORTS.items()
+        for name in names
+        if name in FILES or name == "ocst_ros"
+        if part(name) != part(module) and DEPTHS[part(name)] <= DEPTHS[part(module)]
+    ]
+    assert upward == []
 
 
 def test_only_the_node_and_the_replay_need_ros():
     needing = set(filter(needs_ros, FILES))
     assert {module for module in needing if ".ros." not in module} == {"ocst_ros.cli.demo", "ocst_ros.cli.replay"}
-    assert [module for module in needing if b"Imports no ROS" in FILES[module].read_bytes()] == []
+    assert {module for module in FILES.keys() - needing if part(module) == "ros"} == {"ocst_ros.ros.__init__"}
+
+
+def test_the_streams_decisions_read_no_clock():
+    assert [module for module in FILES if part(module) == "stream" and IMPORTS[module] & {"time", "datetime"}] == []
 
 
 def test_every_library_is_declared():

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ocst_ros.ros.settings import PARAMETERS, split_parameters
-from ocst_ros.ros.side_topics import SIDE_OPTIONS
 from ocst_ros.settings import Setting, Value
+from ocst_ros.stream.settings import PARAMETERS, split_parameters
+from ocst_ros.stream.side_topics import SIDE_OPTIONS
 
 
 def add_topic_options(parser: argparse.ArgumentParser) -> None:

@@ -37,8 +37,8 @@ def run(options: argparse.Namespace) -> int:
     if not re.fullmatch(r"(/[A-Za-z_]\w*)*/?", "/" + options.namespace.lstrip("/"), re.ASCII):
         raise ValueError(f"--namespace is {options.namespace!r}, which is not a ROS name")
     require_ros()
+    from ocst_ros.io.dds import profile_environment
     from ocst_ros.io.recordings import open_recording
-    from ocst_ros.ros.dds import profile_environment
     from ocst_ros.ros.player import Player
 
     chosen = chosen_topics(options)

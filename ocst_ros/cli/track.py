@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ocst_ros.box import Box
 from ocst_ros.cli.options import add_setting_options, add_topic_options
-from ocst_ros.ros.settings import parse_box
 from ocst_ros.settings import SETTINGS
+from ocst_ros.stream.settings import parse_box
 from ocst_ros.warm_up import use_one_thread
 
 

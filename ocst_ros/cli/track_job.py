@@ -1,4 +1,4 @@
-"""`ocst track`: a recording is fed to the node's own Follower, and its reports to the outputs."""
+"""`ocst track`: a recording is fed to the node's own TrackManager, and its reports to the outputs."""
 
 import argparse
 import sys
@@ -13,12 +13,12 @@ from ocst_ros.cli.options import chosen_settings, chosen_topics
 from ocst_ros.cli.outputs import Outputs
 from ocst_ros.cli.progress import Progress, prepare_kernels, stop_requests
 from ocst_ros.cli.track_outputs import Tracked, draft_outputs, open_writers
-from ocst_ros.io.recordings import DamagedRecording, Message, Recording, Shot, open_recording
+from ocst_ros.io.recordings import DamagedRecording, Message, RecordedImage, Recording, open_recording
 from ocst_ros.io.stamps import seconds
 from ocst_ros.io.type_names import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
-from ocst_ros.ros.follower import Follower
-from ocst_ros.ros.settings import NodeSettings, parse_box
-from ocst_ros.ros.side_topics import side_topics
+from ocst_ros.stream.settings import NodeSettings, parse_box
+from ocst_ros.stream.side_topics import side_topics
+from ocst_ros.stream.track_manager import TrackManager
 
 
 def track(options: argparse.Namespace) -> int:
@@ -36,7 +36,7 @@ def track(options: argparse.Namespace) -> int:
         stop = signals.enter_context(stop_requests())
         with Progress("track") as progress, ExitStack() as stack:
             writers = open_writers(stack, drafts, recording, tracker.settings, settings, options.namespace)
-            job = _Job(recording, Follower(tracker, settings, progress.warn), progress, options.start)
+            job = _Job(recording, TrackManager(tracker, settings, progress.warn), progress, options.start)
             for tracked in job.run(topics, stop):
                 for write in writers:
                     write(tracked)
@@ -61,17 +61,17 @@ def _topics(recording: Recording, options: argparse.Namespace, has_box: bool) ->
 
 
 class _Job:
-    def __init__(self, recording: Recording, follower: Follower, progress: Progress, start: int) -> None:
-        self._recording, self._follower, self._progress, self._start = recording, follower, progress, start
-        self._box = parse_box(follower.settings.initial_box)
+    def __init__(self, recording: Recording, manager: TrackManager, progress: Progress, start: int) -> None:
+        self._recording, self._manager, self._progress, self._start = recording, manager, progress, start
+        self._box = parse_box(manager.settings.initial_box)
         if self._box and start:
             # As initial_box it would be used again if the stamps looped, on a frame that it does not describe.
-            follower.configure({"initial_box": ""})
-            follower.start(self._box)
+            manager.configure({"initial_box": ""})
+            manager.start(self._box)
         self.damage = ""
         self.tracks = 0
         self._camera_info = None
-        self._last: Shot | None = None
+        self._last: RecordedImage | None = None
         self._frames = self._tracked = self._losses = self._refused = 0
         self._confidence_sum = self._seconds = 0.0
 
@@ -102,27 +102,27 @@ class _Job:
         elif self._start and (self._last is None or self._last.number < self._start):
             return  # It describes a frame that was skipped.
         elif event.type == ROI_TYPE:
-            self._follower.take_roi(event.message)
+            self._manager.take_roi(event.message)
         else:
-            self._follower.take_detections(event.message)
+            self._manager.take_detections(event.message)
 
-    def _see(self, shot: Shot, has_detector: bool) -> Tracked | None:
-        self._last = shot
-        self._progress.show("frame", shot.number + 1, self._recording.frame_count)
-        if shot.number < self._start:
+    def _see(self, record: RecordedImage, has_detector: bool) -> Tracked | None:
+        self._last = record
+        self._progress.show("frame", record.number + 1, self._recording.frame_count)
+        if record.number < self._start:
             return None
-        box = self._box if shot.number == self._start else None
+        box = self._box if record.number == self._start else None
         try:
-            frame = shot.frame()
+            frame = record.frame()
         except ValueError as error:
             if box:
-                raise ValueError(f"frame {shot.number}, which the box describes, is unusable: {error}") from None
+                raise ValueError(f"frame {record.number}, which the box describes, is unusable: {error}") from None
             self._refused += 1
-            self._progress.warn(f"frame {shot.number} skipped: {error}")
+            self._progress.warn(f"frame {record.number} skipped: {error}")
             return None
         if box:
             usable_box(box, frame.width, frame.height)
-        return Tracked(shot, frame, self._follower.see(frame, shot.stamp, has_detector), self._camera_info)
+        return Tracked(record, frame, self._manager.see(frame, record.stamp, has_detector), self._camera_info)
 
     def where_it_stopped(self) -> str:
         if self._last is None:

@@ -12,22 +12,22 @@ from ocst_ros.frame import Frame
 from ocst_ros.io.bags.message_types import typestore
 from ocst_ros.io.bags.writer import BagWriter
 from ocst_ros.io.drawing import annotate
-from ocst_ros.io.recordings import Recording, Shot
+from ocst_ros.io.recordings import RecordedImage, Recording
+from ocst_ros.io.serialising import header_of
 from ocst_ros.io.stamps import SECOND, seconds
 from ocst_ros.io.video import VideoWriter
-from ocst_ros.ros.bearing import bearing
-from ocst_ros.ros.follower import Report
-from ocst_ros.ros.messages import Messages
-from ocst_ros.ros.settings import NodeSettings
-from ocst_ros.ros.shots import header_of
 from ocst_ros.settings import Settings
+from ocst_ros.stream.bearing import bearing
+from ocst_ros.stream.messages import Messages
+from ocst_ros.stream.settings import NodeSettings
+from ocst_ros.stream.track_manager import Report
 
 CSV_COLUMNS = "frame,stamp,x,y,width,height,confidence,lost"
 _SUFFIXES = {"video": (".webm",), "plot": (".png", ".svg", ".pdf")}
 
 
 class Tracked(NamedTuple):
-    shot: Shot
+    record: RecordedImage
     frame: Frame
     report: Report
     camera_info: Any
@@ -66,10 +66,10 @@ def open_writers(
 @contextmanager
 def _csv(path: Path) -> Iterator[Write]:
     def write(tracked: Tracked) -> None:
-        shot, report = tracked.shot, tracked.report
+        record, report = tracked.record, tracked.report
         x, y, width, height = report.box or (0, 0, 0, 0)
         box = f"{x:.3f},{y:.3f},{width:.3f},{height:.3f}"
-        file.write(f"{shot.number},{seconds(shot.stamp)},{box},{report.confidence:.6f},{report.lost:d}\n")
+        file.write(f"{record.number},{seconds(record.stamp)},{box},{report.confidence:.6f},{report.lost:d}\n")
 
     with path.open("w", encoding="ascii", newline="") as file:
         file.write(f"{CSV_COLUMNS}\n")
@@ -79,7 +79,9 @@ def _csv(path: Path) -> Iterator[Write]:
 @contextmanager
 def _video(path: Path, frame_rate: float) -> Iterator[Write]:
     with VideoWriter(path, frame_rate) as video:
-        yield lambda now: video.write(annotate(now.shot.bgr(), now.report.box, now.report.confidence, now.report.lost))
+        yield lambda now: video.write(
+            annotate(now.record.bgr(), now.report.box, now.report.confidence, now.report.lost)
+        )
 
 
 @contextmanager
@@ -89,7 +91,7 @@ def _plot(path: Path, threshold: float, title: str) -> Iterator[Write]:
     times, confidences, lost = array("d"), array("f"), array("b")
 
     def write(tracked: Tracked) -> None:
-        times.append(tracked.shot.recorded / SECOND)
+        times.append(tracked.record.recorded / SECOND)
         confidences.append(tracked.report.confidence)
         lost.append(tracked.report.lost)
 
@@ -105,15 +107,15 @@ def _bag(path: Path, namespace: str, rectified: bool) -> Iterator[Write]:
     prefix = "/".join(["", *filter(None, namespace.split("/")), ""])
 
     def write(tracked: Tracked) -> None:
-        shot, frame = tracked.shot, tracked.frame
-        header = header_of(shot)
+        record, frame = tracked.record, tracked.frame
+        header = header_of(record)
         for topic, message in messages.for_frame(tracked.report, header, frame.width, frame.height):
-            bag.write(prefix + topic, shot.recorded, message)
+            bag.write(prefix + topic, record.recorded, message)
         if tracked.camera_info and tracked.report.box and not tracked.report.lost:
             with suppress(ValueError):  # An uncalibrated camera gives no bearing.
                 ray = bearing(tracked.camera_info, tracked.report.box.centre, frame[:2], rectified)
                 message = types["geometry_msgs/msg/Vector3Stamped"](header, types["geometry_msgs/msg/Vector3"](*ray))
-                bag.write(f"{prefix}target/bearing", shot.recorded, message)
+                bag.write(f"{prefix}target/bearing", record.recorded, message)
 
     with BagWriter(path, latched=[f"{prefix}target/lost"]) as bag:
         yield write

@@ -66,13 +66,13 @@ def run(contender: Contender, sequence: LabelledSequence, on_frame: Callable[[in
     labels = sequence.labels
     first = int(np.argmax(~np.isnan(labels[:, 0])))
     boxes, seconds, frames = np.full_like(labels, np.nan), [], 0
-    for shot in sequence.recording:
+    for record in sequence.recording:
         frames += 1
-        on_frame(shot.number)
-        if not first <= shot.number < len(labels):
+        on_frame(record.number)
+        if not first <= record.number < len(labels):
             continue
-        image = shot.bgr() if contender.needs_bgr else shot.array()
-        if shot.number == first:
+        image = record.bgr() if contender.needs_bgr else record.array()
+        if record.number == first:
             try:
                 step = contender.start(image, Box(*labels[first].tolist()))
             except ValueError as error:
@@ -83,7 +83,7 @@ def run(contender: Contender, sequence: LabelledSequence, on_frame: Callable[[in
         box = step(image)
         seconds.append(time.perf_counter() - began)
         if box is not None:
-            boxes[shot.number] = box
+            boxes[record.number] = box
     sequence.check_length(frames)
     return Run(boxes[first:], labels[first:], np.array(seconds), first)
 

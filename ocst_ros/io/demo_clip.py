@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.datasets import load_sample_image
 
 from ocst_ros.box import Box
-from ocst_ros.io.recordings import Recording, Shot
+from ocst_ros.io.recordings import RecordedImage, Recording
 
 WIDTH, HEIGHT = 640, 420
 FRAME_COUNT = 180
@@ -39,10 +39,10 @@ class DemoRecording(Recording):
     def frame_rate(self) -> float:
         return FRAME_RATE
 
-    def __iter__(self) -> Iterator[Shot]:
+    def __iter__(self) -> Iterator[RecordedImage]:
         for number, frame in enumerate(demo_clip()):
             stamp = round(number * 1e9 / FRAME_RATE)
-            yield Shot(number, stamp, stamp, frame.image)
+            yield RecordedImage(number, stamp, stamp, frame.image)
 
 
 def demo_clip() -> Iterator[DemoFrame]:

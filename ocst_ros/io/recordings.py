@@ -27,7 +27,7 @@ _CAMERA_SUFFIXES = (".jpg", ".jpeg", ".png")
 IMAGE_SUFFIXES = (*_CAMERA_SUFFIXES, ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
 
 
-class Shot(NamedTuple):
+class RecordedImage(NamedTuple):
     """One image, decoded only when asked; that raises ValueError if it is malformed.
 
     `number` counts from 0. Times are in nanoseconds: `stamp` is the image's own and `recorded` the recorder's.
@@ -60,7 +60,7 @@ class Shot(NamedTuple):
 
 
 class Recording(ABC):
-    """Iterate over it for its shots. One that is cut off gives what it can and then raises DamagedRecording.
+    """Iterate over it for its images. One that is cut off gives what it can and then raises DamagedRecording.
 
     `topic` is the image topic and `topics` are all the topics, in a bag. `frame_count` is None if it is not known.
     """
@@ -76,10 +76,10 @@ class Recording(ABC):
     def frame_rate(self) -> float: ...
 
     @abstractmethod
-    def __iter__(self) -> Iterator[Shot]: ...
+    def __iter__(self) -> Iterator[RecordedImage]: ...
 
-    def events(self, topics: Collection[str]) -> Iterator[Shot | Message]:
-        """The shots and the messages on these other topics, in the order in which they were recorded."""
+    def events(self, topics: Collection[str]) -> Iterator[RecordedImage | Message]:
+        """The images and the messages on these other topics, in the order in which they were recorded."""
         return iter(self)
 
     def topics_of(self, *types: str) -> list[str]:
@@ -132,19 +132,19 @@ class BagRecording(Recording):
         """Estimated from the first second or so, as a bag does not state it."""
         times = []
         with suppress(DamagedRecording):
-            for shot in itertools.islice(self, 31):
-                times.append(shot.stamp or shot.recorded)
+            for record in itertools.islice(self, 31):
+                times.append(record.stamp or record.recorded)
         gaps = [later - earlier for earlier, later in itertools.pairwise(times) if later > earlier]
         return min(max(1e9 / statistics.median(gaps), 0.1), 1000) if gaps else DEFAULT_FRAME_RATE
 
-    def __iter__(self) -> Iterator[Shot]:
-        return (event for event in self.events(()) if isinstance(event, Shot))
+    def __iter__(self) -> Iterator[RecordedImage]:
+        return (event for event in self.events(()) if isinstance(event, RecordedImage))
 
-    def events(self, topics: Collection[str]) -> Iterator[Shot | Message]:
+    def events(self, topics: Collection[str]) -> Iterator[RecordedImage | Message]:
         numbers = itertools.count()
         for event in self._bag.messages({self.topic, *topics}):
             if event.topic == self.topic:
-                yield Shot(next(numbers), stamp_of(event.message), event.recorded, event.message)
+                yield RecordedImage(next(numbers), stamp_of(event.message), event.recorded, event.message)
             else:
                 yield event
 
@@ -164,14 +164,14 @@ class Video(Recording):
     def frame_rate(self) -> float:
         return self._frame_rate
 
-    def __iter__(self) -> Iterator[Shot]:
+    def __iter__(self) -> Iterator[RecordedImage]:
         number, stamp, period = 0, -1, round(1e9 / self.frame_rate)
         with _capture(self.path) as capture:
             while (image := capture.read()[1]) is not None:
                 stated = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
                 # Raw streams have no times, and OpenCV 4.5 gives 0 for a video's last few frames.
                 stamp = stated if stated > stamp else stamp + period
-                yield Shot(number, max(stamp, 0), max(stamp, 0), image)
+                yield RecordedImage(number, max(stamp, 0), max(stamp, 0), image)
                 number += 1
         if number == 0:
             raise DamagedRecording(f"{self.path} has no frame that OpenCV can read")
@@ -205,10 +205,10 @@ class ImageFolder(Recording):
     def frame_rate(self) -> float:
         return self._frame_rate
 
-    def __iter__(self) -> Iterator[Shot]:
+    def __iter__(self) -> Iterator[RecordedImage]:
         for number, name in enumerate(self._names):
             stamp = round(number * 1e9 / self._frame_rate)
-            yield Shot(number, stamp, stamp, self._folder / name)
+            yield RecordedImage(number, stamp, stamp, self._folder / name)
 
 
 def _image_names(folder: Path) -> list[str]:

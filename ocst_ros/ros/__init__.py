@@ -1,1 +1,1 @@
-"""The node and the replay. Modules that say "Imports no ROS" hold the decisions, and `ocst track` shares them."""
+"""What needs rclpy: the node and the replay. Their decisions are made in `stream`."""

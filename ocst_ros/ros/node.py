@@ -14,15 +14,15 @@ from ocst_ros.frame import Frame
 from ocst_ros.io.images import read_image
 from ocst_ros.io.stamps import stamp_of
 from ocst_ros.io.type_names import DETECTIONS_TYPE, IMAGE_TYPES
-from ocst_ros.ros.bearing import bearing
-from ocst_ros.ros.camera import TRANSPORTS, Watchdog, sibling_camera_info, silence_cause, transport_topic
-from ocst_ros.ros.clicks import Clicks
-from ocst_ros.ros.follower import Follower, Report
-from ocst_ros.ros.health import Health, LimitedLog
 from ocst_ros.ros.outputs import Outputs
 from ocst_ros.ros.parameters import watch_parameters
-from ocst_ros.ros.settings import NodeSettings
 from ocst_ros.ros.subscription import MatchingSubscription
+from ocst_ros.stream.bearing import bearing
+from ocst_ros.stream.camera import TRANSPORTS, Watchdog, sibling_camera_info, silence_cause, transport_topic
+from ocst_ros.stream.clicks import Clicks
+from ocst_ros.stream.health import Health, LimitedLog
+from ocst_ros.stream.settings import NodeSettings
+from ocst_ros.stream.track_manager import Report, TrackManager
 
 if TYPE_CHECKING:
     from ocst_ros.tracker import Tracker
@@ -40,7 +40,7 @@ class TrackerNode:
         self._node = node
         self._outputs = outputs
         self._warn = LimitedLog(lambda line: node.get_logger().warning(line), time.monotonic)
-        self._follower = Follower(tracker, settings, self._warn)
+        self._manager = TrackManager(tracker, settings, self._warn)
         self._health = Health(time.monotonic())
         self._watchdog = Watchdog()
         self._clicks = Clicks()
@@ -65,17 +65,17 @@ class TrackerNode:
             info_topic = sibling_camera_info(resolve("image"))
         node.create_subscription(Point, "target/debug_image_mouse_left", self._on_click, 10)
         inputs = [
-            MatchingSubscription(node, RegionOfInterest, "target/init_roi", self._follower.take_roi),
+            MatchingSubscription(node, RegionOfInterest, "target/init_roi", self._manager.take_roi),
             MatchingSubscription(node, CameraInfo, info_topic, self._on_camera_info, takes_latched=True),
         ]
         if detections := self._outputs.types.get(DETECTIONS_TYPE):
-            inputs.append(MatchingSubscription(node, detections, "detections", self._follower.take_detections))
+            inputs.append(MatchingSubscription(node, detections, "detections", self._manager.take_detections))
         else:
             node.get_logger().info("vision_msgs is not installed: running without detections and target/detection")
         return inputs
 
     def _subscribe_to_images(self) -> MatchingSubscription:
-        transport = self._follower.settings.image_transport
+        transport = self._manager.settings.image_transport
         topic = transport_topic(self._node.resolve_topic_name("image"), transport)
         return MatchingSubscription(self._node, self._outputs.types[TRANSPORTS[transport]], topic, self._on_image)
 
@@ -87,11 +87,11 @@ class TrackerNode:
             self._health.count_refusal(str(error))
             self._warn(f"frame refused: {error}")
             return
-        has_detector = self._follower.report.lost and self._node.count_publishers(self._detections_topic) > 0
-        report = self._follower.see(frame, stamp_of(message), has_detector)
+        has_detector = self._manager.report.lost and self._node.count_publishers(self._detections_topic) > 0
+        report = self._manager.see(frame, stamp_of(message), has_detector)
         self._outputs.publish_frame(report, message.header, frame.width, frame.height)
         self._publish_bearing(report, frame, message.header)
-        self._follower.learn()
+        self._manager.learn()
         self._outputs.publish_debug_image(message, report, self._clicks.first_corner(started))
         self._is_silent = False
         self._watchdog.feed(*self._times())
@@ -101,7 +101,7 @@ class TrackerNode:
         if report.lost or report.box is None or self._camera_info is None:
             return
         try:
-            ray = bearing(self._camera_info, report.box.centre, frame[:2], self._follower.settings.rectified)
+            ray = bearing(self._camera_info, report.box.centre, frame[:2], self._manager.settings.rectified)
         except ValueError as error:
             self._warn(f"no bearing from camera_info: {error}")
         else:
@@ -112,19 +112,19 @@ class TrackerNode:
 
     def _on_click(self, message: Point) -> None:
         if box := self._clicks.add(message.x, message.y, time.monotonic()):
-            self._follower.start(box)
+            self._manager.start(box)
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._follower.reset()
+        self._manager.reset()
         self._clicks = Clicks()
         self._outputs.publish_lost()
         response.success, response.message = True, "the target is forgotten"
         return response
 
     def _configure(self, changes: Mapping[str, Any]) -> None:
-        transport = self._follower.settings.image_transport
-        self._follower.configure(changes)
-        if self._follower.settings.image_transport != transport:
+        transport = self._manager.settings.image_transport
+        self._manager.configure(changes)
+        if self._manager.settings.image_transport != transport:
             self._images.close()
             self._images = self._subscribe_to_images()
 
@@ -132,17 +132,17 @@ class TrackerNode:
         self._ticks += 1
         for subscription in (self._images, *self._inputs):
             subscription.refresh()
-        if self._watchdog.has_expired(*self._times(), self._follower.settings.image_timeout):
+        if self._watchdog.has_expired(*self._times(), self._manager.settings.image_timeout):
             self._outputs.publish_lost()
             if not self._is_silent:
                 self._is_silent = True
-                self._follower.lose_camera()
+                self._manager.lose_camera()
                 self._warn(self._silence())
         if self._ticks % TICKS_PER_STATUS == 0:
             self._publish_status()
 
     def _publish_status(self) -> None:
-        report, silence = self._follower.report, self._silence() if self._is_silent else ""
+        report, silence = self._manager.report, self._silence() if self._is_silent else ""
         status = self._health.status(report, silence, time.monotonic())
         self._outputs.publish_status(status, self._images.topic)
         if silence and self._ticks >= TICKS_OF_GRACE:
@@ -158,7 +158,7 @@ class TrackerNode:
         return time.monotonic(), self._node.get_clock().now().nanoseconds / 1e9 if is_simulated else 0.0
 
     def _silence(self) -> str:
-        images, transport = self._images, self._follower.settings.image_transport
+        images, transport = self._images, self._manager.settings.image_transport
         if self._health.is_refusing and images.publishers:
             return f"no usable image on {images.topic}: {self._health.last_refusal}"
         published = {

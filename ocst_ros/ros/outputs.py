@@ -16,9 +16,9 @@ from sensor_msgs.msg import Image
 
 from ocst_ros.io.drawing import annotate
 from ocst_ros.io.images import read_bgr
-from ocst_ros.ros.follower import Report
-from ocst_ros.ros.health import Status
-from ocst_ros.ros.messages import TOPICS, Messages
+from ocst_ros.stream.health import Status
+from ocst_ros.stream.messages import TOPICS, Messages
+from ocst_ros.stream.track_manager import Report
 
 # Only the last value: a late subscriber must not be told "not lost" first.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -7,8 +7,8 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ocst_ros.ros.settings import PARAMETERS
 from ocst_ros.settings import Setting
+from ocst_ros.stream.settings import PARAMETERS
 
 
 def declare_parameters(node: Node, values: Mapping[str, Any]) -> None:

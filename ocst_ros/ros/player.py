@@ -17,11 +17,11 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Bool, Float32
 
-from ocst_ros.io.recordings import Recording, Shot
+from ocst_ros.io.recordings import RecordedImage, Recording
+from ocst_ros.io.serialising import serialised, serialised_image
 from ocst_ros.io.type_names import IMAGE_TYPES
 from ocst_ros.ros.outputs import LATCHED, message_types
-from ocst_ros.ros.shots import serialised, serialised_shot
-from ocst_ros.ros.side_topics import SIDE_OPTIONS, side_topics
+from ocst_ros.stream.side_topics import SIDE_OPTIONS, side_topics
 
 # A node that says nothing for this long in mid-replay has gone.
 ANSWER_SECONDS = 20.0
@@ -117,7 +117,7 @@ class Player:
             for received in (self._polygons, self._confidences, self._boxes, self._flags):
                 received.clear()
             publish()
-            if isinstance(event, Shot):
+            if isinstance(event, RecordedImage):
                 yield self._answer(event)
             else:
                 # The node reads its topics before its services, so a reply shows that it has taken the message.
@@ -135,14 +135,14 @@ class Player:
         self._clock = self._node.create_publisher(Clock, "/clock", 1) if needs_clock else None
         self._greet_node()
         for event in recording.events(sides):
-            if not isinstance(event, Shot):
+            if not isinstance(event, RecordedImage):
                 yield event, self._sender(sides[event.topic], serialised(event.message, event.type), event.recorded)
                 continue
             self._refuse_other_cameras(own_publishers=1)
             try:
                 if checks_frames:  # The node does not answer a frame that it refuses.
                     event.frame()
-                data = serialised_shot(event, self._image_type)
+                data = serialised_image(event, self._image_type)
             except ValueError as error:
                 self.skipped += 1
                 _log.warning("frame %d is skipped: %s", event.number, error)
@@ -161,14 +161,14 @@ class Player:
         if self._clock:
             self._clock.publish(Clock(clock=Time(nanoseconds=nanoseconds).to_msg()))
 
-    def _answer(self, shot: Shot) -> Answer:
-        problem = f"the node does not answer frame {shot.number}"
+    def _answer(self, record: RecordedImage) -> Answer:
+        problem = f"the node does not answer frame {record.number}"
         self._await(lambda: self._polygons and self._confidences, problem)
         # Between frames the node repeats lost and the empty box. Only the polygon tells those from an answer.
         is_held = bool(self._polygons[0].polygon.points)
         bbox = self._await(lambda: next((box for box in self._boxes if box.width or not is_held), None), problem)
         flag = self._await(lambda: next((flag for flag in self._flags if not (flag.data and is_held)), None), problem)
-        return Answer(shot.number, shot.stamp, bbox, self._confidences[0].data, flag.data)
+        return Answer(record.number, record.stamp, bbox, self._confidences[0].data, flag.data)
 
     def _on_polygon(self, polygon: PolygonStamped) -> None:
         self._polygons.append(polygon)

@@ -13,12 +13,11 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from ocst_ros.io.parameter_file import NODE_NAME
-from ocst_ros.ros.allocator import reuse_image_memory
-from ocst_ros.ros.arguments import Arguments
 from ocst_ros.ros.node import TICK_SECONDS, TrackerNode
 from ocst_ros.ros.outputs import Outputs
 from ocst_ros.ros.parameters import declare_parameters
-from ocst_ros.ros.settings import NodeSettings, split_parameters
+from ocst_ros.stream.arguments import Arguments
+from ocst_ros.stream.settings import NodeSettings, split_parameters
 from ocst_ros.warm_up import is_compiled, warm_up
 
 BAD_ARGUMENTS = 2
@@ -77,7 +76,6 @@ def _spin(
     for_tracker, for_node = split_parameters(values)
     gc.freeze()  # A full collection would otherwise walk all of Numba's objects, in the middle of a frame.
     gc.enable()
-    reuse_image_memory()
     TrackerNode(node, outputs, Tracker(**for_tracker), NodeSettings(**for_node), arguments.remaps("camera_info"))
     executor = SingleThreadedExecutor()
     executor.add_node(node)

@@ -9,11 +9,11 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
+from ocst_ros.io.dds import private_domain, profile_environment
 from ocst_ros.io.parameter_file import read_parameters
 from ocst_ros.io.recordings import Recording, open_recording
-from ocst_ros.ros.dds import private_domain, profile_environment
 from ocst_ros.ros.player import Answer, Player
-from ocst_ros.ros.settings import split_parameters
+from ocst_ros.stream.settings import split_parameters
 
 # Room for a first compilation on a slow machine; a node that exits is noticed at once.
 START_SECONDS = 600.0

@@ -9,7 +9,7 @@ import pytest
 from recorded import by_the_api, images, scene, write_folder, write_video
 
 from ocst_ros.cli.main import main
-from ocst_ros.io.recordings import Shot
+from ocst_ros.io.recordings import RecordedImage
 from ocst_ros.warm_up import warm_up
 
 COUNT = 15
@@ -116,14 +116,14 @@ def test_bad_input_gets_one_line(ocst, arguments, cause):
 
 
 def test_ctrl_c_keeps_the_sequences_that_were_finished(ocst, monkeypatch):
-    decode = Shot.array
+    decode = RecordedImage.array
 
-    def decode_and_interrupt(shot):
-        if isinstance(shot.source, np.ndarray):
+    def decode_and_interrupt(record):
+        if isinstance(record.source, np.ndarray):
             os.kill(os.getpid(), signal.SIGINT)
-        return decode(shot)
+        return decode(record)
 
-    monkeypatch.setattr(Shot, "array", decode_and_interrupt)
+    monkeypatch.setattr(RecordedImage, "array", decode_and_interrupt)
     status, _, (line,) = ocst("set", "--json", "out.json")
     assert status == 130 and "after 1 of 2" in line
     assert list(trackers()["ocst"]["sequences"]) == ["Frames"]

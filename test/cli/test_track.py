@@ -29,7 +29,7 @@ from rosbags.highlevel import AnyReader
 
 from ocst_ros import Box
 from ocst_ros.cli.main import main
-from ocst_ros.io.recordings import Shot
+from ocst_ros.io.recordings import RecordedImage
 from ocst_ros.settings import SETTINGS
 from ocst_ros.warm_up import warm_up
 
@@ -134,8 +134,8 @@ def test_start_gives_the_box_to_a_later_frame(ocst):
 
 
 def test_a_later_frames_box_is_not_used_again_when_the_stamps_loop(ocst):
-    shots = Make().camera(images(COUNT)) * 2
-    write_bag(Path("looped"), [(topic, stamp(index), image) for index, (topic, _, image) in enumerate(shots)])
+    records = Make().camera(images(COUNT)) * 2
+    write_bag(Path("looped"), [(topic, stamp(index), image) for index, (topic, _, image) in enumerate(records)])
     assert "tracks started 2" in ocst("looped", *BOX)[1]
     status, out, _ = ocst("looped", "--box", box_option(5), "--start", 5)
     assert status == 0 and "tracks started" not in out
@@ -251,14 +251,14 @@ def test_a_bag_that_is_cut_off_is_tracked_as_far_as_it_goes(ocst):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_in_mid_frame_leaves_valid_files(ocst, monkeypatch, number):
-    decode = Shot.frame
+    decode = RecordedImage.frame
 
-    def decode_and_interrupt(shot):
-        if shot.number == 4:
+    def decode_and_interrupt(record):
+        if record.number == 4:
             os.kill(os.getpid(), number)
-        return decode(shot)
+        return decode(record)
 
-    monkeypatch.setattr(Shot, "frame", decode_and_interrupt)
+    monkeypatch.setattr(RecordedImage, "frame", decode_and_interrupt)
     status, _, (line,) = ocst("clip", *BOX, *EVERY_OUTPUT)
     assert status == 130 and "interrupted; stopped after frame 4" in line
     assert_outputs_hold(5)

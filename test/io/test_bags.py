@@ -38,17 +38,17 @@ def storage_file(bag):
     return next(path for path in bag.iterdir() if path.suffix != ".yaml") if bag.is_dir() else bag
 
 
-def assert_is_the_clip(shots, count=COUNT):
-    assert [(shot.number, shot.stamp) for shot in shots] == [(index, stamp(index)) for index in range(count)]
-    assert all(np.array_equal(shot.bgr(), image) for shot, image in zip(shots, images(count), strict=True))
+def assert_is_the_clip(records, count=COUNT):
+    assert [(record.number, record.stamp) for record in records] == [(index, stamp(index)) for index in range(count)]
+    assert all(np.array_equal(record.bgr(), image) for record, image in zip(records, images(count), strict=True))
 
 
 def until_the_damage(path, cause):
-    shots = []
+    records = []
     with pytest.raises(DamagedRecording, match=cause):
-        for shot in open_recording(path):
-            shots.append(shot)
-    return shots
+        for record in open_recording(path):
+            records.append(record)
+    return records
 
 
 @pytest.mark.parametrize(("storage", "compression"), KINDS)
@@ -66,10 +66,10 @@ def test_a_bag_that_is_cut_off_gives_its_first_frames_and_then_says_so(tmp_path,
     cut(storage_file(bag), 0.75)
     if bag.is_dir():
         (bag / "metadata.yaml").unlink()
-    shots = until_the_damage(bag, "cannot be read to its end")
+    records = until_the_damage(bag, "cannot be read to its end")
     # bzip2 gives nothing of a block, 900 kB, that it does not have whole.
-    assert (5 if compression == "bz2" else 8) <= len(shots) < COUNT
-    assert_is_the_clip(shots, len(shots))
+    assert (5 if compression == "bz2" else 8) <= len(records) < COUNT
+    assert_is_the_clip(records, len(records))
 
 
 @pytest.mark.parametrize("storage", ["mcap", "ros1"])
@@ -77,9 +77,9 @@ def test_a_tail_of_zeros_is_damage(tmp_path, storage):
     file = storage_file(camera_bag(tmp_path / "bag", storage))
     cut(file, 0.5)
     file.write_bytes(file.read_bytes() + bytes(2_000_000))
-    shots = until_the_damage(file, "zeros")
-    assert len(shots) >= 6
-    assert_is_the_clip(shots, len(shots))
+    records = until_the_damage(file, "zeros")
+    assert len(records) >= 6
+    assert_is_the_clip(records, len(records))
 
 
 def test_a_sqlite_bag_whose_recorder_died_is_read_with_its_write_ahead_log(tmp_path):
@@ -184,8 +184,8 @@ def test_any_corruption_gives_frames_or_a_value_error(tmp_path, storage, compres
             data[chance.randrange(len(data))] = chance.randrange(256)
         file.write_bytes(data)
         try:
-            for shot in open_recording(file):
-                shot.frame()
+            for record in open_recording(file):
+                record.frame()
         except ValueError:
             refusals += 1
     assert refusals >= 20

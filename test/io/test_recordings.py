@@ -15,25 +15,25 @@ def test_a_folder_is_read_in_natural_order_without_its_other_files(tmp_path, suf
     (folder / "notes.txt").write_text("not a frame")
     (folder / f"._0{suffix}").write_text("left by macOS")
     for path in (folder, folder.parent):
-        shots = list(open_recording(path, frame_rate=10))
-        assert [shot.stamp for shot in shots] == [index * 10**8 for index in range(12)]
-        assert all(np.array_equal(shot.bgr(), image) for shot, image in zip(shots, images(12), strict=True))
+        records = list(open_recording(path, frame_rate=10))
+        assert [record.stamp for record in records] == [index * 10**8 for index in range(12)]
+        assert all(np.array_equal(record.bgr(), image) for record, image in zip(records, images(12), strict=True))
 
 
 def test_thermal_images_keep_their_depth_and_are_stretched_for_drawing(tmp_path):
     thermal = images(1)[0][:, :, 0].astype(np.uint16) + 30_000
-    (shot,) = open_recording(write_folder(tmp_path / "thermal", [thermal]))
-    assert np.array_equal(shot.frame().planes[0].pixels, thermal)
-    assert (shot.bgr().min(), shot.bgr().max()) == (0, 255)
+    (record,) = open_recording(write_folder(tmp_path / "thermal", [thermal]))
+    assert np.array_equal(record.frame().planes[0].pixels, thermal)
+    assert (record.bgr().min(), record.bgr().max()) == (0, 255)
 
 
 def test_a_video_has_its_own_stamps_and_says_when_it_is_cut_off(tmp_path):
     video = write_video(tmp_path / "clip.avi", images(60))
-    assert [shot.stamp for shot in open_recording(video)] == [index * 40_000_000 for index in range(60)]
+    assert [record.stamp for record in open_recording(video)] == [index * 40_000_000 for index in range(60)]
     cut(video, 0.5)
     numbers = []
     with pytest.raises(DamagedRecording, match="promises 60 frames"):
-        numbers.extend(shot.number for shot in open_recording(video))
+        numbers.extend(record.number for record in open_recording(video))
     assert 25 <= len(numbers) <= 31
 
 
@@ -44,8 +44,8 @@ def test_image_topics_are_listed_when_there_are_several(tmp_path):
         open_recording(bag)
     with pytest.raises(ValueError, match=r"no Image messages on /rigth.*/left, /right"):
         open_recording(bag, "/rigth")
-    (shot,) = open_recording(bag, "right")
-    assert np.array_equal(shot.bgr(), image[::-1])
+    (record,) = open_recording(bag, "right")
+    assert np.array_equal(record.bgr(), image[::-1])
 
 
 def test_the_video_is_webm_keeps_one_size_and_is_written_quietly(tmp_path, capfd):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ocst_ros.ros import dds
+from ocst_ros.io import dds
 
 PEER = Path(__file__).with_name("dds_peer.py")
 ALL_FRAMES = 20

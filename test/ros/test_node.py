@@ -21,7 +21,7 @@ from vision_messages import IS_INSTALLED
 from ocst_ros import Tracker
 from ocst_ros.io.drawing import TRACKING_COLOUR
 from ocst_ros.io.images import read_bgr
-from ocst_ros.ros.settings import PARAMETERS
+from ocst_ros.stream.settings import PARAMETERS
 
 START = as_text(walking(0))
 

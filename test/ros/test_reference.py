@@ -2,7 +2,7 @@ import runpy
 from pathlib import Path
 
 from ocst_ros.io.parameter_file import read_parameters
-from ocst_ros.ros.settings import PARAMETERS
+from ocst_ros.stream.settings import PARAMETERS
 
 ROOT = Path(__file__).parents[2]
 GENERATOR = runpy.run_path(str(ROOT / "config/generate.py"))

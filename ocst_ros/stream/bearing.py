@@ -1,4 +1,4 @@
-"""The ray through a point of the image, from a CameraInfo. Imports no ROS."""
+"""The ray through a point of the image, from a CameraInfo."""
 
 import math
 from collections.abc import Callable

@@ -16,8 +16,8 @@ import numpy as np
 from ocst_ros.box import Box, usable_box
 from ocst_ros.frame import Frame, as_frame
 from ocst_ros.io.stamps import SECOND, stamp_of
-from ocst_ros.ros.detections import Detection, History, PastFrame, eligible_detections
-from ocst_ros.ros.settings import NodeSettings, parse_box, split_parameters
+from ocst_ros.stream.detections import Detection, History, PastFrame, eligible_detections
+from ocst_ros.stream.settings import NodeSettings, parse_box, split_parameters
 
 if TYPE_CHECKING:
     from ocst_ros.tracker import Observation, Tracker
@@ -46,7 +46,7 @@ class Report(NamedTuple):
     reason: str = NO_TARGET
 
 
-class Follower:
+class TrackManager:
     """Drives a tracker from frames, boxes and detections. Refusals go to `warn` and never raise."""
 
     def __init__(self, tracker: "Tracker", settings: NodeSettings, warn: Callable[[str], None] = _LOG.warning) -> None:

@@ -1,4 +1,4 @@
-"""Two clicks on the debug image as a box. Imports no ROS and reads no clock."""
+"""Two clicks on the debug image as a box."""
 
 from ocst_ros.box import Box
 

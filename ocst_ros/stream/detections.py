@@ -1,4 +1,4 @@
-"""Which detections may start a track, and the recent frames that they describe. Imports no ROS."""
+"""Which detections may start a track, and the recent frames that they describe."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from ocst_ros.box import Box
 from ocst_ros.frame import Frame
-from ocst_ros.ros.settings import NodeSettings
+from ocst_ros.stream.settings import NodeSettings
 
 # Bounds the time that catching up can take, where the frames are small.
 MOST_FRAMES = 120

@@ -1,4 +1,4 @@
-"""The parameters on the node's command line. Imports no ROS.
+"""The parameters on the node's command line.
 
 They are kept from rclpy, which dies on a list that mixes integers with floats, says nothing of a misspelt name
 or of a file meant for another node, and lets a file's named section beat a later `-p`.
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ocst_ros.io.parameter_file import NotForThisNodeError, names_node, parse_yaml, read_parameters
-from ocst_ros.ros.settings import PARAMETERS, ROS_PARAMETERS, checked_parameter
+from ocst_ros.stream.settings import PARAMETERS, ROS_PARAMETERS, checked_parameter
 
 _PARAMETER_OPTIONS = ("-p", "--param", "--params-file")
 

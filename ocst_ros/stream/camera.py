@@ -1,4 +1,4 @@
-"""The camera's topics, and whether and why it has fallen silent. Imports no ROS and reads no clock."""
+"""The camera's topics, and whether and why it has fallen silent."""
 
 import posixpath
 from collections.abc import Mapping, Sequence

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from ocst_ros.box import Box
-from ocst_ros.ros.follower import Report
-from ocst_ros.ros.messages import Messages
+from ocst_ros.stream.messages import Messages
+from ocst_ros.stream.track_manager import Report
 
 
 @pytest.mark.parametrize(

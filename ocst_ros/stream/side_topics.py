@@ -1,10 +1,10 @@
-"""Which of a recording's other topics go to the tracker, in a replay and in `ocst track`. Imports no ROS."""
+"""Which of a recording's other topics go to the tracker, in a replay and in `ocst track`."""
 
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from ocst_ros.io.type_names import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
-from ocst_ros.ros.camera import sibling_camera_info
+from ocst_ros.stream.camera import sibling_camera_info
 
 if TYPE_CHECKING:  # Too slow to import for `--help`.
     from ocst_ros.io.recordings import Recording

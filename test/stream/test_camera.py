@@ -1,6 +1,6 @@
 import pytest
 
-from ocst_ros.ros.camera import Watchdog, sibling_camera_info, silence_cause, transport_topic
+from ocst_ros.stream.camera import Watchdog, sibling_camera_info, silence_cause, transport_topic
 
 IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 

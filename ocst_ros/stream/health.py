@@ -1,10 +1,10 @@
-"""What the node says about itself: diagnostics, and a log that bad input cannot flood. Imports no ROS."""
+"""What the node says about itself: diagnostics, and a log that bad input cannot flood."""
 
 from collections import deque
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from ocst_ros.ros.follower import Report
+from ocst_ros.stream.track_manager import Report
 
 BURST = 5
 WINDOW_SECONDS = 30.0

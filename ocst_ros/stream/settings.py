@@ -1,4 +1,4 @@
-"""The node's parameters: the tracker's settings and its own. Imports no ROS, so the commands share it."""
+"""The node's parameters: the tracker's settings and its own."""
 
 import contextlib
 import math

@@ -1,7 +1,7 @@
 import pytest
 
-from ocst_ros.ros.arguments import Arguments
-from ocst_ros.ros.settings import NodeSettings, checked_parameter, split_parameters
+from ocst_ros.stream.arguments import Arguments
+from ocst_ros.stream.settings import NodeSettings, checked_parameter, split_parameters
 
 
 def parameters(*words):

@@ -1,4 +1,4 @@
-from ocst_ros.ros.clicks import Clicks
+from ocst_ros.stream.clicks import Clicks
 
 
 def test_clicks_pair_up_in_any_direction():

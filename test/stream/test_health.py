@@ -1,6 +1,6 @@
 from ocst_ros.box import Box
-from ocst_ros.ros.follower import Report
-from ocst_ros.ros.health import BURST, WINDOW_SECONDS, Health, LimitedLog
+from ocst_ros.stream.health import BURST, WINDOW_SECONDS, Health, LimitedLog
+from ocst_ros.stream.track_manager import Report
 
 HELD = Report(Box(1, 2, 30, 40), 0.9, False, 1, "", "")
 

@@ -10,9 +10,9 @@ from scene import ELSEWHERE, as_text, is_on, picture, walking
 from ocst_ros import Box, Tracker
 from ocst_ros.frame import as_frame
 from ocst_ros.io.images import ENCODINGS, read_image
-from ocst_ros.ros.detections import MOST_FRAMES, History, eligible_detections
-from ocst_ros.ros.follower import Follower, Report
-from ocst_ros.ros.settings import NodeSettings
+from ocst_ros.stream.detections import MOST_FRAMES, History, eligible_detections
+from ocst_ros.stream.settings import NodeSettings
+from ocst_ros.stream.track_manager import Report, TrackManager
 
 START = as_text(walking(0))
 
@@ -44,9 +44,9 @@ def detections(nanoseconds, *entries):
     return Message(header=header(nanoseconds), detections=found)
 
 
-def follower(**settings):
+def manager(**settings):
     warnings = []
-    made = Follower(Tracker(), NodeSettings(**settings), warnings.append)
+    made = TrackManager(Tracker(), NodeSettings(**settings), warnings.append)
     made.warnings = warnings
     return made
 
@@ -63,7 +63,7 @@ def holds(report, box, track_id=1):
 
 
 def test_the_boxes_are_those_of_the_python_api():
-    tracker, subject = Tracker(), follower(initial_box=START)
+    tracker, subject = Tracker(), manager(initial_box=START)
     for index in range(15):
         frame = picture(walking(index), ELSEWHERE)
         seen = tracker.update(frame) if index else tracker.init(frame, walking(0))
@@ -71,20 +71,20 @@ def test_the_boxes_are_those_of_the_python_api():
 
 
 def test_an_early_roi_waits_for_the_first_frame_and_beats_the_initial_box():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     subject.take_roi(roi(ELSEWHERE))
     assert holds(play(subject, range(3)), ELSEWHERE)
 
 
 def test_an_roi_starts_on_the_newest_frame():
-    subject = follower()
+    subject = manager()
     assert play(subject, range(12)) == Report()
     subject.take_roi(roi(walking(11)))
     assert holds(play(subject, range(12, 18)), walking(17))
 
 
 def test_only_an_roi_that_disagrees_restarts_a_healthy_track():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     for index in range(8):
         play(subject, [index])
         subject.take_roi(roi(walking(index + 1)))
@@ -95,7 +95,7 @@ def test_only_an_roi_that_disagrees_restarts_a_healthy_track():
 
 
 def test_an_roi_in_the_same_place_restarts_a_lost_track():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(3))
     subject.see(picture(None, walking(2)), stamp(3))
     assert subject.report.lost
@@ -104,7 +104,7 @@ def test_an_roi_in_the_same_place_restarts_a_lost_track():
 
 
 def test_a_bad_box_is_refused_and_the_track_goes_on():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(3))
     subject.take_roi(roi((900, 10, 20, 20)))
     assert subject.warnings == ["target refused: box (900, 10, 20, 20) lies outside the 320x240 frame"]
@@ -112,14 +112,14 @@ def test_a_bad_box_is_refused_and_the_track_goes_on():
 
 
 def test_a_late_detection_starts_on_its_own_frame_and_catches_up():
-    subject = follower()
+    subject = manager()
     play(subject, range(15))
     subject.take_detections(detections(stamp(4), (ELSEWHERE, ("car", 0.6)), (walking(4), ("person", 0.9))))
     assert holds(subject.report, walking(14)) and subject.report.class_id == "person"
 
 
 def test_a_detection_that_overtakes_its_frame_waits_for_it():
-    subject = follower()
+    subject = manager()
     play(subject, range(2))
     subject.take_detections(detections(stamp(12), (walking(12), ("person", 0.9))))
     assert play(subject, range(2, 12)).box is None
@@ -130,7 +130,7 @@ def test_a_detection_that_overtakes_its_frame_waits_for_it():
     ("nanoseconds", "lag"), [(stamp(0), "0.63 s before"), (stamp(19) + 500 * 10**9, "500.00 s after")]
 )
 def test_a_detection_is_never_put_on_the_wrong_frame(nanoseconds, lag):
-    subject = follower(history_megabytes=1)
+    subject = manager(history_megabytes=1)
     play(subject, range(20))
     subject.take_detections(detections(nanoseconds, (walking(0), ("person", 0.9))))
     assert play(subject, [19]).box is None
@@ -139,7 +139,7 @@ def test_a_detection_is_never_put_on_the_wrong_frame(nanoseconds, lag):
 
 @pytest.mark.parametrize("stamps", [stamp, lambda index: 0])
 def test_a_detection_without_a_stamp_means_the_newest_frame(stamps):
-    subject = follower()
+    subject = manager()
     play(subject, range(12), stamps=stamps)
     subject.take_detections(detections(0, (walking(11), ("person", 0.9))))
     assert holds(play(subject, [12], stamps=stamps), walking(12))
@@ -147,7 +147,7 @@ def test_a_detection_without_a_stamp_means_the_newest_frame(stamps):
 
 @pytest.mark.parametrize(("stamps", "nanoseconds"), [(stamp, 0), (lambda index: 0, 0), (lambda index: 0, stamp(2))])
 def test_a_detection_that_no_stamp_ties_to_its_frame_does_not_outlast_a_silence(stamps, nanoseconds):
-    subject = follower()
+    subject = manager()
     play(subject, range(3), stamps=stamps)
     subject.lose_camera()
     subject.take_detections(detections(nanoseconds, (walking(2), ("person", 0.9))))
@@ -155,21 +155,21 @@ def test_a_detection_that_no_stamp_ties_to_its_frame_does_not_outlast_a_silence(
 
 
 def test_of_the_unstamped_detections_before_the_first_frame_the_latest_counts():
-    subject = follower()
+    subject = manager()
     for index in (0, 15, 30):
         subject.take_detections(detections(0, (walking(index), ("person", 0.9))))
     assert holds(play(subject, [30]), walking(30))
 
 
 def test_a_detection_too_small_to_track_gives_way_to_the_next():
-    subject = follower()
+    subject = manager()
     play(subject, [0])
     subject.take_detections(detections(stamp(0), (Box(5, 5, 2, 2), ("a", 0.9)), (walking(0), ("b", 0.8))))
     assert holds(subject.report, walking(0)) and subject.report.class_id == "b"
 
 
 def test_detections_never_steal_a_track_that_is_or_then_was_healthy():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(6))
     subject.take_detections(detections(stamp(5), (ELSEWHERE, ("person", 0.9))))
     assert holds(subject.report, walking(5))
@@ -179,7 +179,7 @@ def test_detections_never_steal_a_track_that_is_or_then_was_healthy():
 
 
 def test_a_lost_track_takes_a_stranger_under_a_new_id():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(6))
     play(subject, range(6, 9), is_visible=False)
     subject.take_detections(detections(stamp(8), (ELSEWHERE, ("person", 0.9))))
@@ -187,7 +187,7 @@ def test_a_lost_track_takes_a_stranger_under_a_new_id():
 
 
 def test_a_lost_track_prefers_its_own_target_and_keeps_its_id():
-    subject, far = follower(initial_box=START), Box(1700, 900, 48, 48)
+    subject, far = manager(initial_box=START), Box(1700, 900, 48, 48)
     for index, box in enumerate([walking(0), walking(1), walking(2), None, far]):
         report = subject.see(picture(box, ELSEWHERE, (1920, 1080)), stamp(index))
     assert report.lost, "the tracker's own search must not be what finds it"
@@ -221,7 +221,7 @@ def test_the_history_is_bounded_by_the_buffers_that_it_holds():
 
 @pytest.mark.parametrize(("box", "has_detector", "kept"), [("", True, 5), ("", False, 1), (START, True, 1)])
 def test_frames_are_kept_only_while_a_detection_could_use_them(box, has_detector, kept):
-    subject, frames = follower(initial_box=box), []
+    subject, frames = manager(initial_box=box), []
     for index in range(5):
         image = picture(walking(index))
         frames.append(weakref.ref(image))
@@ -230,13 +230,13 @@ def test_frames_are_kept_only_while_a_detection_could_use_them(box, has_detector
 
 
 def test_a_looping_bag_restarts_from_the_initial_box():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(20))
     assert holds(play(subject, [0]), walking(0), track_id=2)
 
 
 def test_a_looping_bag_without_an_initial_box_looks_for_the_target():
-    subject = follower()
+    subject = manager()
     subject.take_roi(roi(walking(0)))
     play(subject, range(25))
     reports = [play(subject, [index]) for index in range(25)]
@@ -245,7 +245,7 @@ def test_a_looping_bag_without_an_initial_box_looks_for_the_target():
 
 
 def test_a_clock_that_is_set_back_does_not_bring_back_the_initial_box():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(20), stamps=lambda index: stamp(30 * index))
     assert holds(play(subject, range(20, 25), stamps=lambda index: stamp(300 + index)), walking(24))
 
@@ -254,12 +254,12 @@ def test_a_clock_that_is_set_back_does_not_bring_back_the_initial_box():
     "stamps", [lambda _: 0, lambda _: 5, lambda n: stamp(n) * (n % 2), lambda n: stamp(n - n % 4 // 3 * 2)]
 )
 def test_zero_repeated_and_disordered_stamps_change_nothing(stamps):
-    expected = play(follower(initial_box=START), range(12))
-    assert play(follower(initial_box=START), range(12), stamps=stamps) == expected
+    expected = play(manager(initial_box=START), range(12))
+    assert play(manager(initial_box=START), range(12), stamps=stamps) == expected
 
 
 def test_the_target_is_taken_up_again_after_silence():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(5))
     subject.lose_camera()
     assert subject.report.lost
@@ -269,7 +269,7 @@ def test_the_target_is_taken_up_again_after_silence():
 
 
 def test_no_change_of_encoding_or_size_can_stop_it():
-    random, subject = np.random.default_rng(0), follower(initial_box=START)
+    random, subject = np.random.default_rng(0), manager(initial_box=START)
     for index, encoding in enumerate(ENCODINGS):
         play(subject, [0], stamps=lambda _: 0)
         width, height = [(2, 2), (4, 300), (32, 24), (320, 240)][index % 4]
@@ -280,14 +280,14 @@ def test_no_change_of_encoding_or_size_can_stop_it():
 
 
 def test_a_reset_forgets_the_target_and_the_initial_box_does_not_return():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(3))
     subject.reset()
     assert play(subject, [3]) == Report()
 
 
 def test_changes_apply_all_or_not_at_all():
-    subject = follower(initial_box=START)
+    subject = manager(initial_box=START)
     play(subject, range(3))
     with pytest.raises(ValueError, match="image_timeout is -1"):
         subject.configure({"algorithm": "ocst", "image_timeout": -1})

@@ -1,4 +1,4 @@
-"""The node's output messages. Imports no ROS: the classes come from rclpy's packages or from a rosbags type store."""
+"""The node's output messages. The classes come from rclpy's packages or from a rosbags type store."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ocst_ros.box import Box
-from ocst_ros.ros.follower import Report
+from ocst_ros.stream.track_manager import Report
 
 # The topics that answer every frame, in the order of publication.
 TOPICS = {

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from ocst_ros.ros.bearing import bearing
+from ocst_ros.stream.bearing import bearing
 
 SIZE = (640, 480)
 K = np.array([[400.0, 0, 325], [0, 410, 235], [0, 0, 1]])
