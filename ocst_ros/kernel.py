@@ -4,37 +4,83 @@ Numba checks no index, so callers pass only shapes that they made themselves. It
 file, so a kernel calls only kernels of its own file.
 """
 
+import functools
+import sys
 import types
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, but NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_PYTHON = "py{}{}".format(*sys.version_info)
 
 
 def kernel(*signatures: Any) -> Callable[[Function], Function]:
     """Compile now, for these signatures only, so that no input can set off a compilation in mid-flight."""
 
     def compiled(function: Function) -> Function:
-        options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy"}
+        jit = functools.partial(numba.njit, list(signatures), fastmath=_FAST_MATH, error_model="numpy")
         try:
-            return cast(Function, numba.njit(list(signatures), cache=True, **options)(function))
-        except RuntimeError:  # Neither the install nor the user's cache folder is writable.
-            return cast(Function, numba.njit(list(signatures), **options)(function))
+            cache = _sound_cache(Path(function.__code__.co_filename))
+            dispatcher = jit(cache=True)(function)
+            if dispatcher.stats.cache_misses:
+                cache.seal()
+        except OSError:  # There is nowhere to write, or the disk is full.
+            dispatcher = jit()(function)
+        return cast(Function, dispatcher)
 
     return compiled
 
 
-def cache_folder(source: Path) -> Path | None:
-    """Where Numba keeps the kernels of this source file, if it has somewhere to write."""
-    probe = types.FunctionType(compile("pass", str(source), "exec"), {})
+def is_cached(source: Path) -> bool:
+    """Whether the kernels of this source file will load without being compiled."""
     try:
-        return Path(FunctionCache(probe).cache_path)
-    except RuntimeError:
-        return None
+        return _Cache(source).is_sound()
+    except OSError:
+        return False
+
+
+class _Cache:
+    """Numba's files for one source file, and a checksum of them: Numba runs whatever a power cut has left there."""
+
+    def __init__(self, source: Path) -> None:
+        probe = types.FunctionType(compile("pass", str(source), "exec"), {})
+        try:
+            self._folder = Path(str(numba.njit(cache=True)(probe).stats.cache_path))
+        except (RuntimeError, AttributeError) as error:  # No folder is writable, or NUMBA_DISABLE_JIT is set.
+            raise OSError(f"Numba keeps no cache for {source}") from error
+        self._source = source
+        self._checksum_file = self._folder / f"{source.stem}.{_PYTHON}.crc"
+
+    def is_sound(self) -> bool:
+        return self._checksum_file.exists() and self._checksum_file.read_bytes() == self._checksum()
+
+    def seal(self) -> None:
+        self._checksum_file.write_bytes(self._checksum())
+
+    def clear(self) -> None:
+        for file in self._files():
+            file.unlink(missing_ok=True)
+
+    def _files(self) -> list[Path]:
+        return sorted(self._folder.glob(f"{self._source.stem}.*.{_PYTHON}*.nb[ic]"))
+
+    def _checksum(self) -> bytes:
+        checksum = zlib.crc32(numba.__version__.encode())
+        for file in (self._source, *self._files()):
+            checksum = zlib.crc32(file.read_bytes(), checksum)
+        return b"%08x" % checksum
+
+
+@functools.cache
+def _sound_cache(source: Path) -> _Cache:
+    cache = _Cache(source)
+    if not cache.is_sound():
+        cache.clear()
+    return cache

@@ -20,18 +20,10 @@ def use_one_thread() -> None:
 
 def is_compiled() -> bool:
     """Whether the kernels will load from Numba's cache. If not, `warm_up` takes several seconds."""
-    from ocst_ros.kernel import cache_folder
+    from ocst_ros.kernel import is_cached
 
-    package = Path(__file__).parent
-    for source in package.rglob("*.py"):
-        if "\n@kernel(" in source.read_text(encoding="utf-8"):
-            folder = cache_folder(source)
-            indices = (
-                list(folder.glob(f"{source.stem}.*.py{sys.version_info[0]}{sys.version_info[1]}.nbi")) if folder else []
-            )
-            if not any(index.stat().st_mtime >= source.stat().st_mtime for index in indices):
-                return False
-    return True
+    sources = Path(__file__).parent.rglob("*.py")
+    return all(is_cached(source) for source in sources if "\n@kernel(" in source.read_text(encoding="utf-8"))
 
 
 def warm_up() -> None:
