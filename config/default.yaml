@@ -11,8 +11,13 @@
     # Whether the images are already rectified; this matters only to the bearing.
     rectified: false
 
-    # Seconds without a usable image after which the target is reported lost. (a number from 0.05 to 3600)
+    # Seconds without a usable image, or of delay beyond the usual, after which the target is reported lost.
+    # (a number from 0.05 to 3600)
     image_timeout: 0.5
+
+    # Seconds of identical pictures after which the target is reported lost; 0 is never. (a number from 0 to
+    # 3600)
+    frozen_timeout: 1.0
 
     # The class_id of the detections that may start a track. Empty takes any.
     detection_class: ""

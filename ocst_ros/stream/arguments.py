@@ -1,14 +1,14 @@
 """The parameters on the node's command line.
 
-They are kept from rclpy, which dies on a list that mixes integers with floats, says nothing of a misspelt name
-or of a file meant for another node, and lets a file's named section beat a later `-p`.
+rclpy gets their values, but does not read them: it dies on a list that mixes integers with floats, says nothing of
+a misspelt name or of a file meant for another node, and lets a file's named section beat a later `-p`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ocst_ros.io.parameter_file import NotForThisNodeError, names_node, parse_yaml, read_parameters
-from ocst_ros.stream.settings import PARAMETERS, ROS_PARAMETERS, checked_parameter
+from ocst_ros.io.parameter_file import NotForThisNodeError, names_node, parse_value, read_parameters
+from ocst_ros.stream.settings import PARAMETERS, checked_parameter, is_ros_parameter
 
 _PARAMETER_OPTIONS = ("-p", "--param", "--params-file")
 
@@ -41,7 +41,7 @@ class Arguments(NamedTuple):
         values = {}
         for name, (value, source) in given.items():
             try:
-                values[name] = value if name in ROS_PARAMETERS else checked_parameter(name, value)
+                values[name] = value if is_ros_parameter(name) else checked_parameter(name, value)
             except ValueError as error:
                 if name in PARAMETERS and name != "initial_box":
                     raise ValueError(f"{source}: {error}") from None
@@ -62,4 +62,4 @@ class Arguments(NamedTuple):
                 raise ValueError(f"{source}: a parameter is given as name:=value")
             node, _, name = target.rpartition(":")
             if node in ("", node_name) or names_node(node, f"{namespace.rstrip('/')}/{node_name}"):
-                yield name, parse_yaml(value, source) if value else "", source
+                yield name, parse_value(value, source), source

@@ -12,6 +12,11 @@ from ocst_ros.settings import SETTINGS, Setting, Value, _setting, unknown_name
 
 # rclpy declares these itself, and `ros2 param dump` writes them into its files.
 ROS_PARAMETERS = ("use_sim_time", "start_type_description_service")
+QOS_PREFIX = "qos_overrides."
+
+
+def is_ros_parameter(name: str) -> bool:
+    return name in ROS_PARAMETERS or name.startswith(QOS_PREFIX)
 
 
 def parse_box(value: object) -> Box | None:
@@ -36,7 +41,12 @@ class NodeSettings:
     )
     rectified: bool = _setting(False, "Whether the images are already rectified; this matters only to the bearing.")
     image_timeout: float = _setting(
-        0.5, "Seconds without a usable image after which the target is reported lost.", (0.05, 3600)
+        0.5,
+        "Seconds without a usable image, or of delay beyond the usual, after which the target is reported lost.",
+        (0.05, 3600),
+    )
+    frozen_timeout: float = _setting(
+        1.0, "Seconds of identical pictures after which the target is reported lost; 0 is never.", (0, 3600)
     )
     detection_class: str = _setting("", "The class_id of the detections that may start a track. Empty takes any.")
     detection_min_score: float = _setting(0.5, "The least score of a detection that may start a track.", (0, 100))
@@ -66,6 +76,6 @@ def checked_parameter(name: str, value: object) -> Value:
 
 def split_parameters(values: Mapping[str, object]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Checked keywords for `Tracker` and for `NodeSettings`. Raises ValueError on a wrong name or value."""
-    checked = {name: checked_parameter(name, value) for name, value in values.items() if name not in ROS_PARAMETERS}
+    checked = {name: checked_parameter(name, value) for name, value in values.items() if not is_ros_parameter(name)}
     for_tracker = {name: value for name, value in checked.items() if name in SETTINGS}
     return for_tracker, {name: value for name, value in checked.items() if name in NODE_SETTINGS}

@@ -36,7 +36,10 @@ def test_a_value_for_one_node():
 
 
 def test_what_ros2_param_dump_adds_is_no_mistake(file):
-    assert parameters("--params-file", file("use_sim_time: true, start_type_description_service: true"))[1] == []
+    dumped = "use_sim_time: true, start_type_description_service: true, qos_overrides: {/a: {publisher: {depth: 1}}}"
+    values, warnings = parameters("--params-file", file(dumped))
+    assert values["qos_overrides./a.publisher.depth"] == 1 and not warnings
+    assert split_parameters(values) == ({}, {})
 
 
 def test_a_misspelt_name_is_reported_and_the_rest_applies(file):
