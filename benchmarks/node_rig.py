@@ -8,8 +8,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
-from ocst_ros.io.dds import private_domain, profile_environment
+from ocst_ros.io.dds import our_profile, private_environment
 
 sys.path.extend(str(Path(__file__).resolve().parents[1] / folder) for folder in ("test", "test/ros"))
 import vision_messages
@@ -21,10 +22,12 @@ __all__ = ["Probe", "as_text", "header", "image_message", "picture", "vision_mes
 
 @contextlib.contextmanager
 def private_probe() -> Iterator[Probe]:
-    with private_domain():
-        os.environ.update(profile_environment())
-        with contextlib.closing(Probe()) as probe:
-            yield probe
+    with (
+        private_environment() as environment,
+        mock.patch.dict(os.environ, environment | our_profile(), clear=True),
+        contextlib.closing(Probe()) as probe,
+    ):
+        yield probe
 
 
 @contextlib.contextmanager

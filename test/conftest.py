@@ -8,10 +8,11 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from ocst_ros.io.dds import private_domain
+from ocst_ros.io.dds import private_environment
 
 HAS_ROS_BUILD = (platform.system(), platform.machine()) == ("Linux", "x86_64")
 MAY_SKIP_ROS = not HAS_ROS_BUILD and importlib.util.find_spec("rclpy") is None
@@ -29,7 +30,7 @@ def workspace(tmp_path_factory):
 def pytest_configure(config):
     config.addinivalue_line("markers", "ros: needs rclpy; skipped only on a processor with no build of ROS")
     run = contextlib.ExitStack()
-    run.enter_context(private_domain())
+    run.enter_context(mock.patch.dict(os.environ, run.enter_context(private_environment()), clear=True))
     config.add_cleanup(run.close)
     os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
     if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:  # Under nohup. Children do not inherit a handler.

@@ -11,35 +11,46 @@ from pathlib import Path
 PROFILE = Path(__file__).with_name("fastdds.xml")
 # Higher domains have ports in Linux's ephemeral range; 0 is everybody's default.
 DOMAINS = range(1, 102)
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# The beginnings of their names. Without RMW_IMPLEMENTATION, ROS takes its default, which heeds the discovery range.
+_MIDDLEWARE_SETTINGS = (
+    *("RMW_", "FASTDDS_", "FASTRTPS_", "CYCLONEDDS_", "ZENOH_"),
+    *("ROS_DISCOVERY_SERVER", "ROS_SUPER_CLIENT", "ROS_STATIC_PEERS", "ROS2_EASY_MODE"),
+)
 
 
 def profile_environment() -> dict[str, str]:
     """The variable that selects our Fast DDS profile, or nothing if the user has configured Fast DDS."""
-    variables = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
+    variables = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
     files = ("DEFAULT_FASTDDS_PROFILES.xml", "DEFAULT_FASTRTPS_PROFILES.xml")
     if any(map(os.environ.get, variables)) or any(Path(name).exists() for name in files):
         return {}
+    return our_profile()
+
+
+def our_profile() -> dict[str, str]:
     # Kilted (rclpy 9) renamed the variable, and warns of the old name.
     is_renamed = int(metadata.version("rclpy").partition(".")[0]) >= 9
-    return {variables[0] if is_renamed else variables[1]: str(PROFILE)}
+    return {_PROFILE_VARIABLES[is_renamed]: str(PROFILE)}
 
 
 @contextlib.contextmanager
-def private_domain() -> Iterator[None]:
-    """Within it, ROS starts in an unused domain that stays on this machine, here and in child processes."""
+def private_environment() -> Iterator[dict[str, str]]:
+    """The environment for new processes whose ROS stays on this machine, in a domain that is reserved meanwhile.
+
+    None of the user's middleware settings is passed on, since any of them may name a server or another host.
+    """
     domain, reservation = _reserve_domain()
-    before = dict(os.environ)
-    try:
-        for route_to_other_hosts in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
-            os.environ.pop(route_to_other_hosts, None)
-        os.environ.update(ROS_DOMAIN_ID=str(domain), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+    with reservation:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(_MIDDLEWARE_SETTINGS)}
+        environment |= {
+            "ROS_DOMAIN_ID": str(domain),
+            "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+            "SKIP_DEFAULT_XML_FILE": "1",  # a Fast DDS profile in the working folder
+        }
         if os.environ.get("ROS_DISTRO") == "humble":
-            os.environ["ROS_LOCALHOST_ONLY"] = "1"
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
-        reservation.close()
+            environment["ROS_LOCALHOST_ONLY"] = "1"
+        yield environment
 
 
 def _reserve_domain() -> tuple[int, socket.socket]:

@@ -44,14 +44,13 @@ class Answer(NamedTuple):
 
 
 class Player:
-    """Use it in a `with`: `connect`, then `play` or `step`. `check` is called while waiting, and may raise."""
+    """Use it in a `with`: `connect`, then `play` or `step`."""
 
-    def __init__(self, namespace: str = "", check: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, namespace: str = "") -> None:
         self.sent = self.answered = self.skipped = 0
         self.image_topic = ""
         self._tracker_name = ""
         self._inputs: dict[str, str] = {}
-        self._check = check
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self._node = rclpy.create_node(
@@ -230,7 +229,6 @@ class Player:
     def _await(self, find: Callable[[], Found | None], problem: str, seconds: float = ANSWER_SECONDS) -> Found:
         deadline = time.monotonic() + seconds
         while not (found := find()):
-            self._check()
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{problem} after {seconds:g} s")
             self._executor.spin_once(POLL_SECONDS)

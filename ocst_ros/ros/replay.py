@@ -2,17 +2,20 @@
 
 import contextlib
 import json
-import os
+import multiprocessing
+import signal
 import subprocess
 import sys
 from collections.abc import Generator, Iterator
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from ocst_ros.io.dds import private_domain, profile_environment
+from ocst_ros.io.dds import our_profile, private_environment
 from ocst_ros.io.parameter_file import read_parameters
 from ocst_ros.io.recordings import Recording, open_recording
-from ocst_ros.ros.player import Answer, Player
+from ocst_ros.io.signals import stop_signals
+from ocst_ros.ros.player import POLL_SECONDS, Answer, Player
 from ocst_ros.stream.settings import split_parameters
 
 # Room for a first compilation on a slow machine; a node that exits is noticed at once.
@@ -30,26 +33,62 @@ def replay(
     """
     if not isinstance(recording, Recording):
         recording = open_recording(recording)
-    for_tracker, for_node = split_parameters((read_parameters(params_file) if params_file else {}) | parameters)
-    with contextlib.ExitStack() as stack:
-        with private_domain():
-            os.environ.update(profile_environment())
-            node = stack.enter_context(_running_node(for_tracker | for_node | STEPPING))
-            player = stack.enter_context(Player(check=lambda: _check_running(node)))
-        player.connect(START_SECONDS)
-        yield from player.step(recording)
+    given = (read_parameters(params_file) if params_file else {}) | parameters
+    for_tracker, for_node = split_parameters(given)
+    values = for_tracker | for_node | STEPPING | {"use_sim_time": given.get("use_sim_time", False)}
+    options = [f"{name}:={json.dumps(value)}" for name, value in values.items()]
+    node_command = ["ocst_ros.ros.main", "--ros-args", *(word for option in options for word in ("-p", option))]
+    # The player too is a new process: Fast DDS reads its settings once, and this one may have the user's already.
+    answers, players_end = multiprocessing.Pipe()
+    with (
+        answers,
+        players_end,
+        private_environment() as environment,
+        _running(node_command, environment) as node,
+        _running([__name__, str(players_end.fileno())], environment, pass_fds=[players_end.fileno()]) as player,
+    ):
+        players_end.close()
+        answers.send(recording)
+        while isinstance(received := _receive(answers, node, player), Answer):
+            yield received
+        player.wait()
+        if received is not None:
+            raise received
 
 
 @contextlib.contextmanager
-def _running_node(parameters: dict[str, Any]) -> Iterator[subprocess.Popen]:
-    options = [word for name, value in parameters.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
-    with subprocess.Popen([sys.executable, "-m", "ocst_ros.ros.main", "--ros-args", *options]) as node:
+def _running(command: list[str], environment: dict[str, str], **options: Any) -> Iterator[subprocess.Popen]:
+    with subprocess.Popen([sys.executable, "-m", *command], env=environment | our_profile(), **options) as process:
         try:
-            yield node
+            yield process
         finally:
-            node.terminate()
+            process.terminate()
 
 
-def _check_running(node: subprocess.Popen) -> None:
-    if node.poll() is not None:
-        raise ChildProcessError(f"the tracker node exited with status {node.returncode}")
+def _receive(answers: Connection, node: subprocess.Popen, player: subprocess.Popen) -> Any:
+    while not answers.poll(POLL_SECONDS):
+        if node.poll() is not None:
+            raise ChildProcessError(f"the tracker node exited with status {node.returncode}")
+    try:
+        return answers.recv()
+    except (EOFError, ConnectionError):
+        raise ChildProcessError(f"the player exited with status {player.wait()}") from None
+
+
+def _play(caller: Connection) -> None:
+    """The player's process. It receives the recording, and sends each answer and then None, or the error."""
+    for number in stop_signals():
+        signal.signal(number, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt, BrokenPipeError), Player() as player:
+        try:
+            recording = caller.recv()
+            player.connect(START_SECONDS)
+            for answer in player.step(recording):
+                caller.send(answer)
+            caller.send(None)
+        except (ValueError, OSError) as error:
+            caller.send(error)
+
+
+if __name__ == "__main__":
+    _play(Connection(int(sys.argv[1])))

@@ -65,8 +65,8 @@ def two_hosts():
 
 @pytest.mark.ros
 def test_best_effort_1080p_arrives_whole():
-    with dds.private_domain():
-        assert frames_delivered(FULL_HD) == ALL_FRAMES
+    with dds.private_environment() as environment:
+        assert frames_delivered(FULL_HD, **environment) == ALL_FRAMES
 
 
 @pytest.mark.ros
@@ -92,24 +92,25 @@ def test_the_users_profile_in_the_working_folder_wins(name):
     assert dds.profile_environment() == {}
 
 
-def test_a_private_domain_is_local_and_is_left_again(monkeypatch):
+def test_a_private_environment_has_none_of_the_users_ways_to_other_hosts(monkeypatch):
+    ways = {"ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "FASTDDS_ENVIRONMENT_FILE", *OWN_SETTINGS}
+    ways |= {"CYCLONEDDS_URI", "RMW_IMPLEMENTATION", "ZENOH_SESSION_CONFIG_URI"}
+    for name in ways:
+        monkeypatch.setenv(name, "127.0.0.1")
     monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
-    monkeypatch.setenv("ROS_STATIC_PEERS", "127.0.0.2")
-    before = dict(os.environ)
-    with dds.private_domain():
-        assert os.environ["ROS_DOMAIN_ID"] not in ("0", before["ROS_DOMAIN_ID"])
-        assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
-        assert "ROS_STATIC_PEERS" not in os.environ
-    assert os.environ == before
+    with dds.private_environment() as environment:
+        assert environment["ROS_DOMAIN_ID"] not in ("0", os.environ["ROS_DOMAIN_ID"])
+        assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+        assert not ways & environment.keys() and environment["PATH"] == os.environ["PATH"]
 
 
 def test_a_domain_that_is_reserved_or_in_use_is_not_taken(monkeypatch):
-    with dds.private_domain():
-        domain = int(os.environ["ROS_DOMAIN_ID"])
+    with dds.private_environment() as environment:
+        domain = int(environment["ROS_DOMAIN_ID"])
         monkeypatch.setattr(dds, "DOMAINS", [domain])
-        with pytest.raises(OSError, match="no ROS domain is free"), dds.private_domain():
+        with pytest.raises(OSError, match="no ROS domain is free"), dds.private_environment():
             pass
     with socket.socket(type=socket.SOCK_DGRAM) as participant:
         participant.bind(("127.0.0.1", 7410 + 250 * domain))
-        with pytest.raises(OSError, match="no ROS domain is free"), dds.private_domain():
+        with pytest.raises(OSError, match="no ROS domain is free"), dds.private_environment():
             pass

@@ -2,6 +2,8 @@
 
 import os
 import re
+import select
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +20,8 @@ from sensor_msgs.msg import Image
 
 from ocst_ros import Tracker
 from ocst_ros.cli.main import main
+from ocst_ros.io.bags.reader import DamagedRecording
+from ocst_ros.io.dds import our_profile
 from ocst_ros.io.demo_clip import FRAME_COUNT, HEIGHT, WIDTH, demo_frame, true_box
 from ocst_ros.io.stamps import stamp_of
 from ocst_ros.ros.replay import replay
@@ -92,6 +96,80 @@ def test_keywords_override_the_parameter_file(bag, tmp_path):
     assert box_of(got[-1].bbox).overlap(true_box(FRAMES - 1)) > 0.7
     with pytest.raises(ValueError, match="the nearest is 'algorithm'"):
         list(replay(bag, algoritm="ocst"))
+
+
+@pytest.mark.parametrize("use_sim_time", [False, True])
+def test_a_recorded_hang_is_lost_unless_it_is_a_simulation(tmp_path, use_sim_time):
+    hung = write_bag(tmp_path / "bag", [recorded.Make().image(index, demo_frame(0).image) for index in range(30)])
+    got = replay(hung, initial_box=FIRST_BOX, use_sim_time=use_sim_time)
+    assert [answer.lost for answer in got] == [False] * 25 + [not use_sim_time] * 5
+
+
+def test_a_damaged_recording_raises_after_its_last_answer(tmp_path):
+    (file,) = write_bag(tmp_path / "bag", FRAMES).glob("*.mcap")
+    recorded.cut(file, 0.55)
+    frames = []
+    with pytest.raises(DamagedRecording, match="cannot be read to its end"):
+        frames.extend(answer.frame for answer in replay(file, initial_box=FIRST_BOX))
+    assert frames == list(range(FRAMES // 2))
+
+
+CLIENT_PROFILE = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+<participant profile_name="mine" is_default_profile="true"><rtps><builtin><discovery_config>
+  <discoveryProtocol>CLIENT</discoveryProtocol><discoveryServersList>{}</discoveryServersList>
+</discovery_config></builtin></rtps></participant></profiles>"""
+LOCATOR = "<locator><udpv4><address>127.0.0.1</address><port>{}</port></udpv4></locator>"
+# Before Kilted's Fast DDS 3, a server has a prefix as well as an address.
+OLD_SERVER = """<RemoteServer prefix="44.53.00.5f.45.50.52.4f.53.49.4d.41">
+<metatrafficUnicastLocatorList>{}</metatrafficUnicastLocatorList></RemoteServer>"""
+# The user's program has had a node of its own, so Fast DDS has read the user's settings in that process for good.
+USERS_PROGRAM = """
+import sys, time, rclpy
+from ocst_ros.ros.replay import replay
+if sys.argv[2] == "with a node":
+    rclpy.init(); node = rclpy.create_node("mine"); time.sleep(1); node.destroy_node(); rclpy.shutdown()
+print("replaying", flush=True); input()
+print(len(list(replay(sys.argv[1], initial_box="1,1,40,40"))))
+"""
+
+
+@pytest.mark.parametrize("way", ["profile variable", "profile in the folder", "environment file", "easy mode"])
+def test_it_stays_away_from_the_users_discovery_server(bag, tmp_path, way):
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        port, (variable,) = server.getsockname()[1], our_profile()
+        locator = LOCATOR.format(port)
+        default_name = f"DEFAULT_{variable.split('_')[0]}_PROFILES.xml"
+        profile = tmp_path / (default_name if way == "profile in the folder" else "mine.xml")
+        profile.write_text(CLIENT_PROFILE.format(locator if "FASTDDS" in variable else OLD_SERVER.format(locator)))
+        (tmp_path / "variables.json").write_text(f'{{"ROS_DISCOVERY_SERVER": "127.0.0.1:{port}"}}')
+        # In easy mode Fast DDS starts a server with this command.
+        (tmp_path / "fastdds").write_text("#!/bin/sh\ntouch started\n")
+        (tmp_path / "fastdds").chmod(0o755)
+        environment = {
+            "profile variable": {variable: str(profile)},
+            "profile in the folder": {"SKIP_DEFAULT_XML_FILE": "0"},
+            "environment file": {"FASTDDS_ENVIRONMENT_FILE": "variables.json"},
+            "easy mode": {"ROS2_EASY_MODE": "127.0.0.1", "PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        }[way]
+        command = [sys.executable, "-c", USERS_PROGRAM, bag, "alone" if way == "easy mode" else "with a node"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, cwd=tmp_path, env=os.environ | environment, **pipes) as user:
+            try:
+                assert "replaying\n" in iter(user.stdout.readline, "")
+                assert bool(received(server)) == (way != "easy mode"), "the user's own node does reach the server"
+                output, _ = user.communicate("\n", timeout=PATIENCE)
+            finally:
+                user.kill()
+        assert output.split()[-1] == str(FRAMES)
+        assert not received(server) and not (tmp_path / "started").exists()
+
+
+def received(server):
+    packets = []
+    while select.select([server], [], [], 0)[0]:
+        packets.append(server.recv(65536))
+    return packets
 
 
 def test_it_waits_for_a_node_that_starts_later_and_loses_no_frame(probe, start_node, start_replay, bag):
