@@ -64,10 +64,6 @@ class _Job:
     def __init__(self, recording: Recording, manager: TrackManager, progress: Progress, start: int) -> None:
         self._recording, self._manager, self._progress, self._start = recording, manager, progress, start
         self._box = parse_box(manager.settings.initial_box)
-        if self._box and start:
-            # As initial_box it would be used again if the stamps looped, on a frame that it does not describe.
-            manager.configure({"initial_box": ""})
-            manager.start(self._box)
         self.damage = ""
         self.tracks = 0
         self._camera_info = None

@@ -20,8 +20,6 @@ def main() -> int:
     for number in stop_signals():
         signal.signal(number, lambda received, _: signals.append(received))
     gc.disable()  # Until the node is ready: collecting would slow the imports and free next to nothing.
-    # Numba loads SciPy if it can, for np.dot and np.linalg, which no kernel uses. It costs memory and start-up time.
-    sys.modules["scipy"] = None  # type: ignore[assignment]
     use_one_thread()
     try:
         from ocst_ros.ros.process import run  # Only now, since NumPy reads its number of threads as it loads.

@@ -6,22 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 from geometry_msgs.msg import Point
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, RegionOfInterest
 from std_srvs.srv import Trigger
 
 from ocst_ros.frame import Frame
 from ocst_ros.io.images import read_image
-from ocst_ros.io.stamps import stamp_of
+from ocst_ros.io.stamps import SECOND, stamp_of
 from ocst_ros.io.type_names import DETECTIONS_TYPE, IMAGE_TYPES
+from ocst_ros.ros.clock import SimulatedClock
 from ocst_ros.ros.outputs import Outputs
-from ocst_ros.ros.parameters import watch_parameters
-from ocst_ros.ros.subscription import MatchingSubscription
+from ocst_ros.ros.parameters import ConfiguredNode
+from ocst_ros.ros.subscription import MatchingSubscription, numbered
 from ocst_ros.stream.bearing import bearing
 from ocst_ros.stream.camera import TRANSPORTS, Watchdog, sibling_camera_info, silence_cause, transport_topic
 from ocst_ros.stream.clicks import Clicks
 from ocst_ros.stream.health import Health, LimitedLog
 from ocst_ros.stream.settings import NodeSettings
+from ocst_ros.stream.sources import CameraLock, Source
+from ocst_ros.stream.timeline import Arrival
 from ocst_ros.stream.track_manager import Report, TrackManager
 
 if TYPE_CHECKING:
@@ -35,7 +37,12 @@ TICKS_OF_GRACE = 20
 
 class TrackerNode:
     def __init__(
-        self, node: Node, outputs: Outputs, tracker: "Tracker", settings: NodeSettings, is_camera_info_remapped: bool
+        self,
+        node: ConfiguredNode,
+        outputs: Outputs,
+        tracker: "Tracker",
+        settings: NodeSettings,
+        is_camera_info_remapped: bool,
     ) -> None:
         self._node = node
         self._outputs = outputs
@@ -43,6 +50,8 @@ class TrackerNode:
         self._manager = TrackManager(tracker, settings, self._warn)
         self._health = Health(time.monotonic())
         self._watchdog = Watchdog()
+        self._clock = SimulatedClock(node)
+        self._camera_lock = CameraLock()
         self._clicks = Clicks()
         self._camera_info: CameraInfo | None = None
         self._logged = Report()
@@ -50,12 +59,14 @@ class TrackerNode:
         self._ticks = 0
         self._detections_topic = node.resolve_topic_name("detections")
 
-        watch_parameters(node, self._configure)
+        node.watch_parameters(self._configure)
         node.create_service(Trigger, "~/reset", self._on_reset)
         # On the steady clock, so that lost is repeated even while simulated time stands still.
         node.create_timer(TICK_SECONDS, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._inputs = self._subscribe_to_inputs(is_camera_info_remapped)
         self._images = self._subscribe_to_images()
+        for name in node.unused_parameters():
+            node.get_logger().error(f"{name} has no effect: the node has no such topic, policy or feature")
         node.get_logger().info(f"ready: {tracker.settings.algorithm} on {self._images.topic}")
 
     def _subscribe_to_inputs(self, is_camera_info_remapped: bool) -> list[MatchingSubscription]:
@@ -63,7 +74,10 @@ class TrackerNode:
         info_topic = resolve("camera_info")
         if not is_camera_info_remapped and info_topic == resolve("camera_info", only_expand=True):
             info_topic = sibling_camera_info(resolve("image"))
-        node.create_subscription(Point, "target/debug_image_mouse_left", self._on_click, 10)
+        clicks = "target/debug_image_mouse_left"
+        node.create_subscription(
+            Point, clicks, self._on_click, 10, qos_overriding_options=node.qos_options(clicks, "subscription")
+        )
         inputs = [
             MatchingSubscription(node, RegionOfInterest, "target/init_roi", self._manager.take_roi),
             MatchingSubscription(node, CameraInfo, info_topic, self._on_camera_info, takes_latched=True),
@@ -77,18 +91,20 @@ class TrackerNode:
     def _subscribe_to_images(self) -> MatchingSubscription:
         transport = self._manager.settings.image_transport
         topic = transport_topic(self._node.resolve_topic_name("image"), transport)
-        return MatchingSubscription(self._node, self._outputs.types[TRANSPORTS[transport]], topic, self._on_image)
+        return MatchingSubscription(
+            self._node, self._outputs.types[TRANSPORTS[transport]], topic, numbered(self._on_image)
+        )
 
-    def _on_image(self, message: Any) -> None:
+    def _on_image(self, message: Any, number: int | None) -> None:
         started = time.monotonic()
         try:
+            self._check_source(message.header.frame_id, number, started)
             frame = read_image(message)
         except ValueError as error:
             self._health.count_refusal(str(error))
             self._warn(f"frame refused: {error}")
             return
-        has_detector = self._manager.report.lost and self._node.count_publishers(self._detections_topic) > 0
-        report = self._manager.see(frame, stamp_of(message), has_detector)
+        report = self._track(frame, stamp_of(message))
         self._outputs.publish_frame(report, message.header, frame.width, frame.height)
         self._publish_bearing(report, frame, message.header)
         self._manager.learn()
@@ -96,6 +112,28 @@ class TrackerNode:
         self._is_silent = False
         self._watchdog.feed(*self._times())
         self._health.count_frame(time.monotonic() - started)
+
+    def _check_source(self, frame_id: str, number: int | None, now: float) -> None:
+        """Raise ValueError unless the frame is known to be the followed camera's."""
+        topic = self._images.topic
+        source = self._camera_lock.source(frame_id, number, self._node.count_publishers(topic), now)
+        if source is Source.FOLLOWED:
+            return
+        problem = f"{frame_id[:40]!r} is not the one that is followed"
+        if source is Source.UNKNOWN:
+            problem = "it is unknown which to follow"
+            self._manager.lose_camera()
+            self._outputs.publish_lost()
+        raise ValueError(f"a second camera publishes on {topic}, and {problem}; give each publisher its own topic")
+
+    def _track(self, frame: Frame, stamp: int) -> Report:
+        manager, began = self._manager, time.monotonic_ns()
+        arrival = Arrival(self._simulated_time() or began, self._clock.is_wanted)
+        has_detector = manager.report.lost and self._node.count_publishers(self._detections_topic) > 0
+        manager.see(frame, stamp, has_detector, arrival)
+        if time.monotonic_ns() - began > manager.settings.image_timeout * SECOND:  # The process was held up meanwhile.
+            manager.lose_camera()
+        return manager.report
 
     def _publish_bearing(self, report: Report, frame: Frame, header: Any) -> None:
         if report.lost or report.box is None or self._camera_info is None:
@@ -130,6 +168,7 @@ class TrackerNode:
 
     def _on_tick(self) -> None:
         self._ticks += 1
+        self._clock.refresh()
         for subscription in (self._images, *self._inputs):
             subscription.refresh()
         if self._watchdog.has_expired(*self._times(), self._manager.settings.image_timeout):
@@ -152,10 +191,13 @@ class TrackerNode:
         self._logged = report
 
     def _times(self) -> tuple[float, float]:
-        """Steady and simulated seconds; the second is 0 without use_sim_time, or before any /clock."""
-        # A player that has ended stops the clock too, but unlike a paused one it takes its publisher with it.
-        is_simulated = self._node.get_parameter("use_sim_time").value and self._images.publishers
-        return time.monotonic(), self._node.get_clock().now().nanoseconds / 1e9 if is_simulated else 0.0
+        """Steady and simulated seconds."""
+        return time.monotonic(), self._simulated_time() / SECOND
+
+    def _simulated_time(self) -> int:
+        """In nanoseconds, or 0 if there is none to go by."""
+        # A player that has ended stops the clock too, but unlike a paused one it takes its image publisher with it.
+        return self._clock.now() if self._images.publishers else 0
 
     def _silence(self) -> str:
         images, transport = self._images, self._manager.settings.image_transport

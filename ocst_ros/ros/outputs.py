@@ -1,6 +1,7 @@
 """The node's publishers."""
 
 import array
+import copy
 import importlib
 import importlib.util
 from collections.abc import Iterable
@@ -10,12 +11,12 @@ import cv2
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Vector3, Vector3Stamped
 from rclpy.duration import Duration
-from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 
 from ocst_ros.io.drawing import annotate
 from ocst_ros.io.images import read_bgr
+from ocst_ros.ros.parameters import ConfiguredNode
 from ocst_ros.stream.health import Status
 from ocst_ros.stream.messages import TOPICS, Messages
 from ocst_ros.stream.track_manager import Report
@@ -38,18 +39,18 @@ def message_types() -> dict[str, Any]:
 
 
 class Outputs:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: ConfiguredNode) -> None:
         self.types = message_types()
         self._node = node
         self._messages = Messages(self.types)
         self._publishers = {
-            topic: node.create_publisher(self.types[name], topic, LATCHED if topic == "target/lost" else 10)
+            topic: self._advertise(self.types[name], topic, LATCHED if topic == "target/lost" else 10)
             for topic, name in TOPICS.items()
             if name in self.types
         }
-        self._bearing = node.create_publisher(Vector3Stamped, "target/bearing", 10)
-        self._debug_image = node.create_publisher(Image, "target/debug_image", 1)
-        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._bearing = self._advertise(Vector3Stamped, "target/bearing", 10)
+        self._debug_image = self._advertise(Image, "target/debug_image", 1)
+        self._diagnostics = self._advertise(DiagnosticArray, "/diagnostics", 10)
 
     def publish_frame(self, report: Report, header: Any, width: int, height: int) -> None:
         self._publish(self._messages.for_frame(report, header, width, height))
@@ -92,6 +93,11 @@ class Outputs:
             )
         ]
         self._diagnostics.publish(message)
+
+    def _advertise(self, message_type: Any, topic: str, qos: QoSProfile | int) -> Any:
+        options = self._node.qos_options(topic, "publisher")
+        # rclpy writes the overrides into the profile that it is given.
+        return self._node.create_publisher(message_type, topic, copy.copy(qos), qos_overriding_options=options)
 
     def _publish(self, messages: Iterable[tuple[str, Any]]) -> None:
         for topic, message in messages:

@@ -1,4 +1,4 @@
-"""The node's life: start-up, spinning, and an exit whose last message is lost."""
+"""The node's life: start-up, spinning, and an exit that publishes "lost" as its last message."""
 
 import gc
 import os
@@ -12,10 +12,10 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from ocst_ros.io.parameter_file import NODE_NAME
 from ocst_ros.ros.node import TICK_SECONDS, TrackerNode
 from ocst_ros.ros.outputs import Outputs
-from ocst_ros.ros.parameters import declare_parameters
+from ocst_ros.ros.parameters import ConfiguredNode, remapped_name
+from ocst_ros.settings import Settings
 from ocst_ros.stream.arguments import Arguments
 from ocst_ros.stream.settings import NodeSettings, split_parameters
 from ocst_ros.warm_up import is_compiled, warm_up
@@ -26,21 +26,20 @@ BAD_ARGUMENTS = 2
 def run(words: Sequence[str], should_stop: Callable[[], bool]) -> int:
     """Run the node until `should_stop`, and return the exit status."""
     arguments = Arguments.parse(words)
+    mistakes: list[str] = []
     try:
         # rclpy's own handlers would shut ROS down before the last message is out.
         rclpy.init(args=arguments.for_rclpy, signal_handler_options=SignalHandlerOptions.NO)
-        node = rclpy.create_node(NODE_NAME)
-    except (RuntimeError, NameValidationException) as error:
+        values = arguments.parameters(*remapped_name(), mistakes.append)
+        Settings(**split_parameters(values)[0])  # Some values are wrong only together.
+        node = ConfiguredNode(values)
+        outputs = Outputs(node)
+    except (RuntimeError, ValueError, NameValidationException) as error:
         print(f"tracker_node: {' '.join(str(error).split())}", file=sys.stderr)
         return BAD_ARGUMENTS
-    outputs = Outputs(node)
+    for mistake in mistakes:
+        node.get_logger().error(mistake)
     try:
-        try:
-            values = arguments.parameters(node.get_name(), node.get_namespace(), node.get_logger().error)
-            declare_parameters(node, values)
-        except ValueError as error:
-            node.get_logger().fatal(str(error))
-            return BAD_ARGUMENTS
         loading = _load_kernels(node, outputs, should_stop)
         if not should_stop():
             loading.result()
@@ -69,7 +68,11 @@ def _load_kernels(node: Node, outputs: Outputs, should_stop: Callable[[], bool])
 
 
 def _spin(
-    node: Node, outputs: Outputs, values: dict[str, object], arguments: Arguments, should_stop: Callable[[], bool]
+    node: ConfiguredNode,
+    outputs: Outputs,
+    values: dict[str, object],
+    arguments: Arguments,
+    should_stop: Callable[[], bool],
 ) -> None:
     from ocst_ros.tracker import Tracker  # Slow, unless the warm-up has already imported it.
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+
+from ocst_ros.ros.parameters import ConfiguredNode
 
 try:
     from rclpy.event_handler import SubscriptionEventCallbacks
@@ -15,6 +17,13 @@ except ImportError:  # Humble
 QUEUE_DEPTH = 2
 
 
+def numbered(callback: Callable[[Any, int | None], None]) -> Callable[..., None]:
+    """A callback that also gets the publisher's count of its messages; None on Humble and with some middleware."""
+    if not hasattr(Subscription, "CallbackType"):
+        return lambda message: callback(message, None)
+    return lambda message, info: callback(message, info["publication_sequence_number"])
+
+
 class MatchingSubscription:
     """Reliable unless a publisher is best effort: best effort loses most large images, but hears everyone.
 
@@ -23,7 +32,12 @@ class MatchingSubscription:
     """
 
     def __init__(
-        self, node: Node, message_type: Any, topic: str, callback: Callable[[Any], None], takes_latched: bool = False
+        self,
+        node: ConfiguredNode,
+        message_type: Any,
+        topic: str,
+        callback: Callable[..., None],
+        takes_latched: bool = False,
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
         self.publishers: list[Any] = []
@@ -55,8 +69,9 @@ class MatchingSubscription:
         )
         # rclpy would warn of a mismatch that the next refresh mends.
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        options = self._node.qos_options(self.topic, "subscription")
         self._subscription = self._node.create_subscription(
-            self._message_type, self.topic, self._callback, qos, event_callbacks=quiet
+            self._message_type, self.topic, self._callback, qos, event_callbacks=quiet, qos_overriding_options=options
         )
 
     def close(self) -> None:

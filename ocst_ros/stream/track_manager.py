@@ -1,33 +1,30 @@
-"""When to start, restart and give up a track. Imports no ROS and reads no clock, so `ocst track` shares it.
+"""Choosing a target and giving it up.
 
 For each image call `see`, pass its report on, then call `learn`. Stamps are in nanoseconds.
 """
 
-import itertools
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ocst_ros.box import Box, usable_box
-from ocst_ros.frame import Frame, as_frame
+from ocst_ros.frame import MAX_SIDE, Frame, as_frame
 from ocst_ros.io.stamps import SECOND, stamp_of
-from ocst_ros.stream.detections import Detection, History, PastFrame, eligible_detections
+from ocst_ros.stream.detections import Detection, eligible_detections
+from ocst_ros.stream.history import StampedFrame
 from ocst_ros.stream.settings import NodeSettings, parse_box, split_parameters
+from ocst_ros.stream.timeline import FROZEN, SILENT, Arrival, Timeline
+from ocst_ros.stream.tracklet import SAME_TARGET_OVERLAP, Tracklet
 
 if TYPE_CHECKING:
     from ocst_ros.tracker import Observation, Tracker
 
-SAME_TARGET_OVERLAP = 0.5
 MOST_CANDIDATES = 10
-# Stamps that step back by no more than this are frames out of order, not a new start.
-STAMP_JITTER = SECOND // 10
-# A bag that loops comes back this near to its first stamp. Any other jump is a seek or a clock being set.
-LOOP_TOLERANCE = SECOND
 # How far ahead of the frames a detection may be and still wait for its own.
 LONGEST_WAIT = 2 * SECOND
 
@@ -47,35 +44,45 @@ class Report(NamedTuple):
 
 
 class TrackManager:
-    """Drives a tracker from frames, boxes and detections. Refusals go to `warn` and never raise."""
+    """Drives a tracker from frames, boxes and detections. A refused message goes to `warn`, and never raises."""
 
     def __init__(self, tracker: "Tracker", settings: NodeSettings, warn: Callable[[str], None] = _LOG.warning) -> None:
         self.tracker = tracker
         self.settings = settings
-        self.report = Report()
         self._warn = warn
-        self._history = History()
-        self._tracks_started = 0
+        self._timeline = Timeline()
+        self._tracklet = Tracklet()
+        self._track = Report()  # of the newest frame, whether or not that shows the present
+        self._tracks_started = self._last_held_stamp = 0
+        self._first_box = parse_box(settings.initial_box)  # the target in the stream's first picture
+        self._follows_initial_box = False
         self._waiting_box: Box | None = None
         self._waiting_detections: deque[tuple[int, list[Detection]]] = deque(maxlen=64)
-        self._first_stamp = self._last_stamp = self._last_held_stamp = 0
         self._has_lesson = False
 
-    def see(self, image: np.ndarray | Frame, stamp: int, has_detector: bool = True) -> Report:
+    @property
+    def report(self) -> Report:
+        """What may be published: no box counts unless its frame shows the present."""
+        if self._timeline.fault and self._track.box:
+            return self._track._replace(confidence=0.0, lost=True, reason=self._timeline.fault)
+        return self._track
+
+    def see(
+        self, image: np.ndarray | Frame, stamp: int, has_detector: bool = True, arrival: Arrival | None = None
+    ) -> Report:
         """Find the target in the next frame. The frame is kept for a while, so do not reuse its buffer."""
-        frame = as_frame(image)
         self.learn()
-        is_first = not self._history.frames
-        has_looped = self._follow_stamps(stamp)
-        # Only detections need older frames, and those of a healthy track are ignored.
-        needs_history = has_detector and self.report.lost
-        self._history.add(frame, stamp, self.settings.history_megabytes * 1e6 if needs_history else 0)
-        newest = self._history.frames[-1]
-        boxes = (self._waiting_box, parse_box(self.settings.initial_box)) if is_first or has_looped else ()
-        self._waiting_box = None
-        if not any(self._start(newest, box) for box in boxes if box) and self.tracker.has_target:
-            self._record(newest, self.tracker.locate(frame))
-            self._has_lesson = True
+        timeline, is_first = self._timeline, self._timeline.newest is None
+        # Detections of a healthy track are ignored, so they need no older frames.
+        keep = math.inf if has_detector and self.report.lost else self._tracklet.lag(timeline.time) / SECOND
+        target = self._first_box if is_first else self._track.box
+        newest = timeline.add(as_frame(image), stamp, arrival, self.settings, target, keep)
+        if timeline.has_jumped_back:
+            self._forget_the_past()
+        box, self._waiting_box = self._waiting_box, None
+        has_started = bool(box and self._start(newest, box))
+        if not (has_started or ((is_first or timeline.has_looped) and self._start_over(newest))):
+            self._follow(newest)
         self._take_waiting_detections(stamp)
         return self.report
 
@@ -86,22 +93,24 @@ class TrackManager:
             self.tracker.learn()
 
     def take_roi(self, roi: Any) -> None:
-        """Start on a RegionOfInterest, unless it is empty or agrees with a healthy track."""
+        """Start on a RegionOfInterest, unless it is empty or shows where the track recently was."""
         box = Box(float(roi.x_offset), float(roi.y_offset), float(roi.width), float(roi.height))
+        newest = self._timeline.newest
         if box.area == 0:
             return
-        if not self.report.lost and self.report.box:
-            size = self._history.frames[-1].frame[:2]
-            if box.clipped(*size).overlap(self.report.box.clipped(*size)) > SAME_TARGET_OVERLAP:
-                return
-        self.start(box)
+        if newest is None or self._timeline.fault == SILENT:
+            self._waiting_box = box
+        elif not self._tracklet.recognises(box.clipped(*newest.frame[:2]), newest.time):
+            seen, *later = self._timeline.history.last(self._tracklet.lag(newest.time))
+            if self._start(seen, box):
+                self._catch_up(later)
 
     def start(self, box: Box) -> None:
-        """Start a new track on the newest frame, or on the first if none has come."""
-        if not self._history.frames:
+        """Start a new track on the newest frame or, while none is arriving, on the next."""
+        if self._timeline.newest and self._timeline.fault != SILENT:
+            self._start(self._timeline.newest, box)
+        else:
             self._waiting_box = box
-        elif self._start(self._history.frames[-1], box) and self._history.frames[-1].precedes_silence:
-            self.lose_camera()
 
     def take_detections(self, message: Any) -> None:
         """Offer a Detection2DArray. It can start a track or restart a lost one, but never steals a healthy one."""
@@ -110,51 +119,84 @@ class TrackManager:
             return
         # Some detectors stamp only the detections, and some only the array.
         stamp = stamp_of(message) or stamp_of(message.detections[0])
-        newest = self._history.frames[-1] if self._history.frames else None
-        if newest and newest.precedes_silence and not (stamp and newest.stamp):
+        newest, is_silent = self._timeline.newest, self._timeline.fault == SILENT
+        if newest and is_silent and not (stamp and newest.stamp):
             return  # With no stamp to tie it to its frame, it would be put on whatever the camera shows next.
-        if not newest or newest.precedes_silence or 0 < newest.stamp < stamp:
+        if not newest or is_silent or 0 < newest.stamp < stamp:
             self._waiting_detections.append((stamp, candidates))
         else:
-            self._catch_up(stamp, candidates)
+            self._use_detections(stamp, candidates)
 
     def lose_camera(self) -> None:
-        """Frames have stopped. The target may be anywhere when they return, so it must be verified again."""
-        if self._history.frames:
-            self._history.frames[-1].precedes_silence = True
-        self._lose("no usable image is arriving")
+        """Frames have stopped. The target may be anywhere when they return, so it will be verified again."""
+        self._timeline.fall_silent()
+        self._tracklet.clear()
 
     def reset(self) -> None:
         """Forget the target, and whatever was waiting to become one."""
         self.learn()
         self.tracker.reset()
+        self._track, self._tracklet, self._follows_initial_box = Report(), Tracklet(), False
         self._waiting_box = None
         self._waiting_detections.clear()
-        self.report = Report()
 
     def configure(self, changes: Mapping[str, object]) -> None:
-        """Apply all the changes, or raise ValueError and apply none. A new `initial_box` starts a track."""
+        """Apply all the changes, or raise ValueError and apply none. An `initial_box` starts a track."""
         for_tracker, for_node = split_parameters(changes)
+        box = self._box_to_start(for_node.get("initial_box", ""))
         self.learn()
         if for_tracker:
             self.tracker.configure(**for_tracker)
         before, self.settings = self.settings, replace(self.settings, **for_node)
-        box = parse_box(self.settings.initial_box)
-        if box and self._history.frames and self.settings.initial_box != before.initial_box:
+        if self._timeline.newest is None:
+            self._first_box = parse_box(self.settings.initial_box)
+            return
+        if self.settings.initial_box != before.initial_box:
+            self._first_box = None  # The user has moved on, and the new box does not describe the first picture.
+        if box:
             self.start(box)
 
-    def _follow_stamps(self, stamp: int) -> bool:
-        """Deal with a jump back in time, and say whether the recording has started over."""
-        if stamp == 0:
-            return False
-        first, last = self._first_stamp or stamp, self._last_stamp
-        self._first_stamp, self._last_stamp = min(first, stamp), stamp
-        if stamp >= last or (stamp > first and last - stamp <= STAMP_JITTER):
-            return False
-        self._history, self._last_held_stamp = History(), 0
+    def _box_to_start(self, text: str) -> Box | None:
+        """The box that setting `initial_box` to this asks for, or a ValueError if no track would come of it."""
+        box, newest = parse_box(text), self._timeline.newest
+        if box is None:
+            return None
+        try:
+            usable_box(box, *(newest.frame[:2] if newest else (MAX_SIDE, MAX_SIDE)))
+        except ValueError as error:
+            raise ValueError(f"initial_box is refused: {error}") from None
+        if text != self.settings.initial_box or self._track.box is None:
+            return box
+        # Loading a parameter file sets every value again, and by now the target is somewhere else.
+        if self._track.lost or not self._follows_initial_box:
+            raise ValueError(f"initial_box is {text} already; to start there again, call the reset service first")
+        return None
+
+    def _forget_the_past(self) -> None:
+        self._last_held_stamp = 0
+        self._tracklet.clear()
         self._waiting_detections.clear()
-        self._lose("the stamps jumped back")
-        return stamp <= first + LOOP_TOLERANCE
+        if self._timeline.has_looped and self._waiting_box:
+            self._waiting_box = None
+            self._warn("target refused: the recording has started over since its box was given")
+
+    def _start_over(self, first: StampedFrame) -> bool:
+        return self._first_box is not None and self._start(first, self._first_box)
+
+    def _follow(self, newest: StampedFrame) -> None:
+        if not self.tracker.has_target:
+            return
+        if self._timeline.fault == FROZEN and not newest.follows_gap:  # There is nothing new to see or to learn.
+            self._note_place(newest)
+            return
+        self._locate(newest)
+        # A loop with ever later stamps shows only in its picture, which then says where the target is.
+        is_described = self._timeline.shows_first_picture and self._follows_initial_box
+        if is_described and self._first_box and not self._holds(self._first_box.clipped(*newest.frame[:2])):
+            self._start_over(newest)
+
+    def _holds(self, box: Box) -> bool:
+        return not self._track.lost and box.overlap(self._track.box or box) > SAME_TARGET_OVERLAP
 
     def _take_waiting_detections(self, now: int) -> None:
         waiting = list(self._waiting_detections)
@@ -163,15 +205,15 @@ class TrackManager:
             if now and now < stamp <= now + LONGEST_WAIT:
                 self._waiting_detections.appendleft((stamp, candidates))
             else:
-                self._catch_up(stamp, candidates)
+                self._use_detections(stamp, candidates)
 
-    def _catch_up(self, stamp: int, candidates: list[Detection]) -> None:
+    def _use_detections(self, stamp: int, candidates: list[Detection]) -> None:
         """Start on the frame that the detector saw, then track through the frames that came after it."""
-        newest = self._history.frames[-1].stamp
+        newest = self._timeline.history.frames[-1].stamp
         was_held = self.tracker.has_target and 0 < stamp <= self._last_held_stamp < newest
-        if was_held or not self.report.lost:
+        if was_held or not self._track.lost:
             return
-        frames = self._history.since(stamp)
+        frames = self._timeline.history.since(stamp)
         if not frames:
             lag = (newest - stamp) / SECOND
             self._warn(
@@ -184,55 +226,60 @@ class TrackManager:
         usable = [candidate for candidate in candidates if self._fits(seen, candidate.box)]
         self.learn()
         if self._resume(seen, usable) or (usable and self._start(seen, usable[0].box, usable[0].class_id)):
-            for earlier, past in itertools.pairwise(frames):
-                if earlier.precedes_silence:
-                    self.tracker.lose()
-                self._record(past, self.tracker.update(past.frame))
+            self._catch_up(frames[1:])
 
-    def _resume(self, past: PastFrame, candidates: list[Detection]) -> bool:
+    def _resume(self, seen: StampedFrame, candidates: list[Detection]) -> bool:
         """Go on with the lost track, under its own id, if one of the candidates is verified as its target."""
-        if self.report.box is None:
+        if self._track.box is None:
             return False
-        last_place = self.report.box.centre
+        last_place = self._track.box.centre
         nearest_first = sorted((each.box for each in candidates), key=lambda box: math.dist(box.centre, last_place))
-        if not any(self.tracker.reacquire(past.frame, box) for box in nearest_first):
+        if not any(self.tracker.reacquire(seen.frame, box) for box in nearest_first):
             return False
-        self._record(past, self.tracker.update(past.frame))
+        self._record(seen, self.tracker.update(seen.frame))
         return True
 
-    def _fits(self, past: PastFrame, box: Box) -> bool:
+    def _fits(self, seen: StampedFrame, box: Box) -> bool:
         try:
-            usable_box(box, past.frame.width, past.frame.height)
+            usable_box(box, seen.frame.width, seen.frame.height)
         except ValueError as error:
             self._warn(f"target refused: {error}")
             return False
         return True
 
-    def _start(self, past: PastFrame, box: Box, class_id: str = "") -> bool:
+    def _start(self, seen: StampedFrame, box: Box, class_id: str = "") -> bool:
+        if not self._fits(seen, box):
+            return False
         self.learn()
-        try:
-            seen = self.tracker.init(past.frame, box)
-        except ValueError as error:
-            self._warn(f"target refused: {error}")
-            return False
         self._tracks_started += 1
-        self.report = Report(track_id=self._tracks_started, class_id=class_id)
-        self._record(past, seen)
+        self._track = Report(track_id=self._tracks_started, class_id=class_id)
+        self._follows_initial_box = box == parse_box(self.settings.initial_box)
+        self._tracklet.clear()
+        self._record(seen, self.tracker.init(seen.frame, box))
         return True
 
-    def _record(self, past: PastFrame, seen: "Observation") -> None:
-        if seen.box.clipped(past.frame.width, past.frame.height).area == 0:
+    def _catch_up(self, frames: Sequence[StampedFrame]) -> None:
+        for later in frames:
+            self._locate(later)
+            self.learn()
+
+    def _locate(self, seen: StampedFrame) -> None:
+        if seen.follows_gap:
+            self.tracker.lose()
+        self._record(seen, self.tracker.locate(seen.frame))
+        self._has_lesson = True
+
+    def _record(self, seen: StampedFrame, found: "Observation") -> None:
+        if found.box.clipped(seen.frame.width, seen.frame.height).area == 0:
             reason = "the target has left the frame"
-        elif seen.confidence < self.tracker.settings.lost_threshold:
+        elif found.confidence < self.tracker.settings.lost_threshold:
             reason = "the confidence is below lost_threshold"
         else:
-            reason = "no candidate is verified as the target" if seen.lost else ""
-        if not reason:
-            self._last_held_stamp = past.stamp
-        self.report = self.report._replace(box=seen.box, confidence=seen.confidence, lost=bool(reason), reason=reason)
+            reason = "no candidate is verified as the target" if found.lost else ""
+        self._track = self._track._replace(box=found.box, confidence=found.confidence, lost=bool(reason), reason=reason)
+        self._note_place(seen)
 
-    def _lose(self, reason: str) -> None:
-        self.learn()
-        if self.tracker.has_target:
-            self.tracker.lose()
-            self.report = self.report._replace(confidence=0.0, lost=True, reason=reason)
+    def _note_place(self, seen: StampedFrame) -> None:
+        if self._track.box and not self._track.lost:
+            self._last_held_stamp = seen.stamp
+            self._tracklet.add(seen.time, self._track.box.clipped(seen.frame.width, seen.frame.height))

@@ -133,12 +133,13 @@ def test_start_gives_the_box_to_a_later_frame(ocst):
     assert_tracked(by_the_api(images(COUNT)[5:], scene(5)[1]))
 
 
-def test_a_later_frames_box_is_not_used_again_when_the_stamps_loop(ocst):
+@pytest.mark.parametrize("start", [0, 5])
+def test_the_box_goes_only_on_the_frame_that_it_describes_when_a_recording_loops(ocst, start):
     records = Make().camera(images(COUNT)) * 2
     write_bag(Path("looped"), [(topic, stamp(index), image) for index, (topic, _, image) in enumerate(records)])
-    assert "tracks started 2" in ocst("looped", *BOX)[1]
-    status, out, _ = ocst("looped", "--box", box_option(5), "--start", 5)
-    assert status == 0 and "tracks started" not in out
+    assert ocst("looped", "--box", box_option(start), "--start", start, "--csv", "out.csv")[0] == 0
+    for frame, (*box, _, lost) in enumerate(csv_numbers(Path("out.csv")), start):
+        assert frame % COUNT < start if lost else scene(frame % COUNT)[1].overlap(Box(*box)) > 0.5
 
 
 def test_the_bags_roi_starts_the_track_and_a_recorded_answer_does_not(ocst):

@@ -25,13 +25,13 @@ def probe():
 
 @pytest.fixture
 def start_node(probe):
-    """Starts a NodeProcess, by default with so long an image_timeout that a busy machine cannot set it off."""
+    """Starts a NodeProcess, by default with timeouts that neither a busy machine nor a repeated frame sets off."""
     from harness import NodeProcess
 
     nodes = []
 
-    def start(*arguments, namespace=probe.namespace, is_awaited=True, image_timeout=3600, **options):
-        nodes.append(NodeProcess(namespace, *arguments, image_timeout=image_timeout, **options))
+    def start(*arguments, namespace=probe.namespace, is_awaited=True, **options):
+        nodes.append(NodeProcess(namespace, *arguments, **{"image_timeout": 3600, "frozen_timeout": 0} | options))
         if is_awaited:
             nodes[-1].wait_for_log("ready: ")
         return nodes[-1]

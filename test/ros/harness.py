@@ -18,6 +18,7 @@ import time
 from typing import NamedTuple
 
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PolygonStamped
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
@@ -37,8 +38,8 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _names = (f"test_{os.getpid()}_{number}" for number in itertools.count())
 
 
-def header(stamp):
-    made = Header(frame_id="camera_optical")
+def header(stamp, frame_id="camera_optical"):
+    made = Header(frame_id=frame_id)
     made.stamp.sec, made.stamp.nanosec = divmod(stamp, 10**9)
     return made
 
@@ -148,6 +149,16 @@ class Probe:
         parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
         return self.call(SetParametersAtomically, f"{node}/set_parameters_atomically", parameters=parameters).result
 
+    def status_where(self, **expected):
+        """The node's next diagnostic status with these values."""
+        arrays = self.collect(DiagnosticArray, "/diagnostics")
+
+        def matching():
+            statuses = [each.status[0] for each in arrays if each.status[0].name.startswith(self.namespace[1:] + "/")]
+            return [status for status in statuses if expected.items() <= {(v.key, v.value) for v in status.values}]
+
+        return self.wait_until(matching, f"diagnostics with {expected}")[0]
+
     def camera(self, topic="image", message_type=Image, qos=10, answers="target/polygon"):
         """Once it returns, the node knows of every subscription that the probe has made so far."""
         polygons, flags = self.collect(PolygonStamped, answers), []
@@ -186,12 +197,13 @@ class Camera:
     def __init__(self, probe, publisher, polygons):
         self.publisher = publisher
         self.polygons = polygons
+        self.frame_id = "camera_optical"
         self.stamp = FIRST_STAMP_NS - FRAME_PERIOD_NS
         self._probe = probe
 
     def send(self, message, stamp=None):
         self.stamp = self.stamp + FRAME_PERIOD_NS if stamp is None else stamp
-        message.header = header(self.stamp)
+        message.header = header(self.stamp, self.frame_id)
         self.publisher.publish(message)
 
     def step(self, message, stamp=None):

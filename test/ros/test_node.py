@@ -7,11 +7,11 @@ import math
 import cv2
 import numpy as np
 import pytest
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Point, Vector3Stamped
 from harness import FIRST_STAMP_NS, FRAME_PERIOD_NS, LATCHED, header, image_message
 from rcl_interfaces.srv import DescribeParameters, GetParameters
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from scene import ELSEWHERE, as_text, is_on, picture, walking
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Bool, Float32
@@ -32,17 +32,6 @@ def frame(index):
 
 def roi(box):
     return RegionOfInterest(x_offset=box[0], y_offset=box[1], width=box[2], height=box[3])
-
-
-def status_where(probe, **expected):
-    """The node's next diagnostic status with these values."""
-    arrays = probe.collect(DiagnosticArray, "/diagnostics")
-
-    def matching():
-        statuses = [each.status[0] for each in arrays if each.status[0].name.startswith(probe.namespace[1:] + "/")]
-        return [status for status in statuses if expected.items() <= {(v.key, v.value) for v in status.values}]
-
-    return probe.wait_until(matching, f"diagnostics with {expected}")[0]
 
 
 def test_every_frame_is_answered_as_the_python_api_would(probe, start_node):
@@ -72,7 +61,7 @@ def test_every_frame_is_answered_as_the_python_api_would(probe, start_node):
 
     late = probe.collect(Bool, "target/lost", LATCHED)
     assert probe.wait_until(lambda: late)[0].data is False
-    assert status_where(probe, state="tracking", frames="30", track_id="1").level == DiagnosticStatus.OK
+    assert probe.status_where(state="tracking", frames="30", track_id="1").level == DiagnosticStatus.OK
     assert node.log.count("vision_msgs is not installed") == (not IS_INSTALLED)
 
 
@@ -90,7 +79,7 @@ def test_an_roi_clicks_and_reset(probe, start_node):
     rois.publish(roi((900, 10, 20, 20)))
     assert "320x240" in node.wait_for_log("target refused: box (900, 10, 20, 20)")
     assert is_on(camera.step(frame(6)).box, walking(6))
-    status_where(probe, track_id="1", state="tracking")
+    probe.status_where(track_id="1", state="tracking")
 
     pictures = probe.collect(Image, "target/debug_image")
     probe.wait_until(lambda: (answer := camera.step(frame(6))) and pictures and answer)
@@ -105,7 +94,7 @@ def test_an_roi_clicks_and_reset(probe, start_node):
     assert probe.call(Trigger, "ocst_tracker/reset").success
     probe.wait_until(lambda: flags and flags[-1].data, "lost, with no further frame")
     assert camera.step(frame(6)).lost
-    assert status_where(probe, state="no target").level == DiagnosticStatus.WARN
+    assert probe.status_where(state="no target").level == DiagnosticStatus.WARN
 
 
 def test_a_detector_that_is_300_ms_late(probe, start_node, vision_environment):
@@ -135,7 +124,7 @@ def test_a_detector_that_is_300_ms_late(probe, start_node, vision_environment):
     assert all(camera.step(frame(index)).lost for index in range(12))
     assert walking(2).overlap(walking(11)) < 0.05
     detect(2, (ELSEWHERE, "car", 0.99), (ELSEWHERE, "person", 0.2), (walking(2), "person", 0.8))
-    status_where(probe, track_id="1")
+    probe.status_where(track_id="1")
     for index in range(12, 20):
         detect(index - 9, (ELSEWHERE, "person", 0.99))
         assert is_on(camera.step(frame(index)).box, walking(index))
@@ -205,13 +194,19 @@ def encodings_of(bgr):
 
 
 def test_every_kind_of_camera(probe, start_node):
-    start_node(initial_box=START)
+    def start_on(message):
+        camera.step(message)
+        assert probe.call(Trigger, "ocst_tracker/reset").success
+        assert probe.set_parameters(initial_box=START).successful
+
+    start_node()
     camera = probe.camera()
     for clip in zip(*(encodings_of(picture(walking(index))) for index in range(10)), strict=True):
-        camera.stamp = FIRST_STAMP_NS - FRAME_PERIOD_NS
-        boxes = [camera.step(message).box for message in clip]
+        start_on(clip[0])
+        boxes = [camera.step(message).box for message in clip[1:]]
         assert is_on(boxes[-1], walking(9)), clip[0].encoding
 
+    start_on(frame(0))
     assert probe.set_parameters(image_transport="compressed").successful
     camera = probe.camera("image/compressed", CompressedImage)
     for index in range(10):
@@ -219,9 +214,7 @@ def test_every_kind_of_camera(probe, start_node):
         data = array.array("B", cv2.imencode(f".{codec}", picture(walking(index)))[1].tobytes())
         assert is_on(camera.step(CompressedImage(format=codec, data=data)).box, walking(index))
     camera.send(CompressedImage(format="jpeg", data=data[: len(data) // 2]))
-    status_where(
-        probe, frames_refused="1", last_refusal="the JPEG is corrupt: its header is missing or it is cut short"
-    )
+    probe.status_where(frames_refused="1", last_refusal="the JPEG is corrupt: its header is missing or it is cut short")
 
 
 def test_malformed_images_are_counted_and_tracking_goes_on(probe, start_node):
@@ -232,7 +225,7 @@ def test_malformed_images_are_counted_and_tracking_goes_on(probe, start_node):
         setattr(broken, *[("height", 241 + index), ("encoding", "h264"), ("width", 9000)][index % 3])
         camera.send(broken)
         assert is_on(camera.step(frame(index)).box, walking(index))
-    status_where(probe, frames="30", frames_refused="30")
+    probe.status_where(frames="30", frames_refused="30")
     assert node.log.count("frame refused") == 5
     assert all(cause in node.log for cause in ("truncated", "'h264' is not supported", "over the limit"))
 
@@ -260,6 +253,9 @@ def test_parameters_at_run_time(probe, start_node):
         result = probe.set_parameters(image_transport="compressed", **{name: value})
         assert not result.successful and all(str(part) in result.reason for part in (name, value, allowed))
 
+    result = probe.set_parameters(initial_box="5000,5000,40,40")
+    assert not result.successful and "lies outside the 320x240 frame" in result.reason
+
     assert probe.set_parameters(algorithm="ocst", search_radius=20).successful
     assert probe.set_parameters(search_radius=20.0).successful
     assert all(is_on(camera.step(frame(index)).box, walking(index)) for index in range(5, 10))
@@ -278,6 +274,27 @@ def test_parameter_files_are_checked(probe, start_node, tmp_path):
     answer = probe.call(GetParameters, "ocst_tracker/get_parameters", names=["algorithm", "search_radius"])
     assert (answer.values[0].string_value, answer.values[1].double_value) == ("ocst", 20)
     assert probe.camera().step(frame(0)).box == walking(0)
+
+
+def test_the_parameters_of_ros_itself_take_effect(probe, start_node, tmp_path):
+    def qos_of(topic, find=probe.node.get_publishers_info_by_topic):
+        return probe.wait_until(lambda: find(f"{probe.namespace}/{topic}"), topic)[0].qos_profile
+
+    overrides = {
+        f"{probe.namespace}/target/bbox": {"publisher": {"reliability": "best_effort"}},
+        f"{probe.namespace}/left": {"subscription": {"reliability": "best_effort", "depth": 1}},
+        "/elsewhere": {"publisher": {"depth": 3}},
+    }
+    values = {"start_type_description_service": False, "qos_overrides": overrides}
+    (tmp_path / "ros.yaml").write_text(json.dumps({f"{probe.namespace}/renamed": {"ros__parameters": values}}))
+    node = start_node("-r", "__node:=renamed", "-r", "image:=left", "--params-file", tmp_path / "ros.yaml")
+    assert qos_of("target/bbox").reliability == ReliabilityPolicy.BEST_EFFORT
+    assert qos_of("target/polygon").reliability == ReliabilityPolicy.RELIABLE
+    assert qos_of("left", probe.node.get_subscriptions_info_by_topic).reliability == ReliabilityPolicy.BEST_EFFORT
+    assert probe.call(Trigger, "renamed/reset").success
+    services = dict(probe.node.get_service_names_and_types())
+    assert f"{probe.namespace}/renamed/get_type_description" not in services
+    assert node.log.count("qos_overrides") == node.log.count("qos_overrides./elsewhere.publisher.depth has no") == 1
 
 
 def test_two_nodes_follow_two_targets_on_one_camera(probe, start_node):

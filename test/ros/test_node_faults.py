@@ -1,22 +1,25 @@
 """The real node over real DDS, when cameras, clocks and command lines misbehave."""
 
 import array
+import itertools
 import signal
+import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
-from harness import FIRST_STAMP_NS, header, image_message
+from harness import FIRST_STAMP_NS, FRAME_PERIOD_NS, header, image_message
 from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
-from scene import as_text, is_on, picture, walking
+from scene import ELSEWHERE, as_text, is_on, picture, walking
 from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from ocst_ros.io.stamps import stamp_of
+from ocst_ros.stream.timeline import FROZEN
 
 START = as_text(walking(0))
 
@@ -86,6 +89,84 @@ def test_a_dead_camera_is_lost_and_the_target_is_taken_up_again(probe, start_nod
     assert "'h264'" in node.wait_for_log("no usable image")
 
 
+def test_a_driver_that_repeats_its_picture_is_lost_until_the_picture_changes(probe, start_node):
+    start_node(initial_box=START, frozen_timeout=1.0)
+    camera = probe.camera()
+    assert not any(camera.step(frame(index)).lost for index in range(5))
+    assert [camera.step(frame(4)).lost for _ in range(40)] == [False] * 30 + [True] * 10
+    probe.status_where(state="lost", reason=FROZEN)
+    assert is_on(camera.step(frame(5)).box, walking(5))
+
+    stuck = camera.stamp
+    probe.wait_until(lambda: camera.step(frame(5), stuck).lost, "lost, with a stamp that stands still too")
+
+
+def swaying(count):
+    return frame(abs(count % 20 - 10))
+
+
+@pytest.mark.parametrize("offset", [0, -3600 * 10**9], ids=["our clock", "another clock"])
+@pytest.mark.parametrize("is_node_stopped", [False, True], ids=["the camera stalls", "the node is stopped"])
+def test_old_frames_are_answered_as_lost(probe, start_node, is_node_stopped, offset):
+    def live(count):
+        time.sleep(0.05)
+        return camera.step(swaying(count), time.time_ns() + offset)
+
+    node = start_node(initial_box=list(walking(10)), image_timeout=0.5)
+    camera = probe.camera()
+    answers = [live(count) for count in range(40)]
+    assert not all(answer.lost for answer in answers[20:])
+    stalled, first = time.time_ns() + offset, len(camera.polygons)
+    if is_node_stopped:
+        node.process.send_signal(signal.SIGSTOP)
+        camera.send(swaying(0), stalled)
+        camera.send(swaying(1), stalled + FRAME_PERIOD_NS)
+    time.sleep(4)
+    node.process.send_signal(signal.SIGCONT)
+    probe.wait_until(lambda: len(camera.polygons) == first + 2 * is_node_stopped, "the queued frames")
+    for count in range(2, 12):
+        camera.step(swaying(count), stalled + count * 10**9 // 4)
+    assert not any(polygon.polygon.points for polygon in camera.polygons[first:])
+    counts = itertools.count(12)
+    probe.wait_until(lambda: not live(next(counts)).lost, "the target, on current frames")
+
+
+def test_an_roi_waits_for_a_silent_camera(probe, start_node):
+    node = start_node(image_timeout=0.2)
+    camera, rois = probe.camera(), probe.publisher(RegionOfInterest, "target/init_roi")
+    camera.step(frame(0))
+    probe.status_where(state="no images", frames="1")
+    rois.publish(RegionOfInterest(x_offset=walking(30).x, y_offset=walking(30).y, width=48, height=48))
+    rois.wait_for_all_acked()
+    assert probe.set_parameters(image_timeout=3600).successful
+    assert camera.step(frame(30)).box == walking(30), node.log
+
+
+@pytest.mark.parametrize("frame_id", ["rear", "camera_optical"], ids=["its own frame_id", "the same frame_id"])
+def test_a_second_camera_gets_a_warning_and_no_box(probe, start_node, frame_id):
+    node = start_node(initial_box=START)
+    camera = probe.camera()
+    for index in range(5):
+        camera.step(frame(index))
+    second = probe.camera()
+    second.frame_id, second.stamp = frame_id, camera.stamp + 1000
+    for index in range(5, 15):
+        # It shows the target too, so the picture cannot be what keeps it out.
+        second.send(image_message(picture(walking(index), ELSEWHERE)))
+        second.publisher.wait_for_all_acked()
+        if frame_id == "rear":
+            assert is_on(camera.step(frame(index)).box, walking(index))
+        else:
+            camera.send(frame(index))
+            camera.publisher.wait_for_all_acked()
+    assert f"{probe.namespace}/image" in node.wait_for_log("frame refused: a second camera publishes on")
+
+    probe.node.destroy_publisher(second.publisher)
+    first = len(camera.polygons)
+    probe.wait_until(lambda: camera.send(frame(14)) or any(one.polygon.points for one in camera.polygons[first:]))
+    assert {(stamp_of(one) - FIRST_STAMP_NS) % FRAME_PERIOD_NS for one in camera.polygons} == {0}
+
+
 def test_the_log_says_why_no_image_comes(probe, start_node):
     probe.node.create_publisher(CompressedImage, "image/compressed", 10)
     node = start_node()
@@ -106,7 +187,9 @@ def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node):
         camera.step(frame(index))
 
     statuses.clear()
-    probe.wait_until(lambda: list(map(stamp_of, statuses)).count(FIRST_STAMP_NS) >= 3, "a pause of two seconds")
+    paused = probe.node.create_timer(0.025, lambda: set_clock(FIRST_STAMP_NS))  # as `ros2 bag play --clock` does
+    probe.wait_until(lambda: list(map(stamp_of, statuses)).count(FIRST_STAMP_NS) >= 8, "a pause of seven seconds")
+    paused.cancel()
     assert boxes[-1].width and not flags[-1].data and node.lines[-1].endswith("tracking (track 1)\n")
     set_clock(FIRST_STAMP_NS + 10**9)
     wait_for_lost(probe, boxes, flags)
@@ -119,6 +202,23 @@ def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node):
 
     probe.wait_until(lambda: boxes[-1].width)
     probe.node.destroy_publisher(camera.publisher)  # The bag ends, and the clock stands still for good.
+    wait_for_lost(probe, boxes, flags)
+
+
+@pytest.mark.parametrize("is_still_listed", [False, True], ids=["exits", "is killed or hangs"])
+def test_a_camera_that_stalls_is_lost_after_the_clocks_publisher(probe, start_node, is_still_listed):
+    options = {"use_sim_time": True, "initial_box": START, "image_timeout": 0.5, "frozen_timeout": 0.1}
+    start_node("-r", f"/clock:={probe.namespace}/clock", **options)
+    boxes, flags = probe.collect(RegionOfInterest, "target/bbox"), probe.collect(Bool, "target/lost")
+    statuses, clock = probe.collect(DiagnosticArray, "/diagnostics"), probe.publisher(Clock, "clock")
+    ticking = probe.node.create_timer(0.025, lambda: clock.publish(Clock(clock=header(FIRST_STAMP_NS).stamp)))
+    probe.wait_until(lambda: FIRST_STAMP_NS in map(stamp_of, statuses), "the node's clock")
+    camera = probe.camera()
+    assert not any(camera.step(frame(0)).lost for _ in range(10)), "a simulator's still picture is not frozen"
+    probe.wait_until(lambda: boxes[-1].width and not flags[-1].data)
+    ticking.cancel()
+    if not is_still_listed:
+        probe.node.destroy_publisher(clock)
     wait_for_lost(probe, boxes, flags)
 
 
@@ -136,8 +236,14 @@ def test_it_loads_no_library_that_only_the_commands_need(probe, start_node):
     node = start_node(initial_box=START)
     assert not probe.camera().step(frame(0)).lost
     loaded = Path(f"/proc/{node.process.pid}/maps").read_text()
-    names = ("llvmlite", "matplotlib", "scipy", "sklearn", "zstandard")
+    names = ("llvmlite", "matplotlib", "sklearn", "zstandard")
     assert [name for name in names if f"/{name}/" in loaded] == ["llvmlite"]
+
+
+def test_scikit_learn_can_be_imported_in_the_nodes_process(start_node):
+    program = "from ocst_ros.ros.main import main; main(); import sklearn.svm; print('imported')"
+    node = start_node(program=("-c", program))
+    assert node.stop() == 0 and node.lines[-1] == "imported\n"
 
 
 def test_it_says_that_it_compiles_and_is_lost_and_can_be_stopped_meanwhile(probe, start_node, tmp_path):
@@ -153,6 +259,8 @@ def test_it_says_that_it_compiles_and_is_lost_and_can_be_stopped_meanwhile(probe
     [
         (["-p", "lost_threshold:=7"], "lost_threshold is 7, but must be a number from 0 to 1"),
         (["-p", "use_sim_time:=maybe"], "use_sim_time is 'maybe'"),
+        (["-p", "qos_overrides./image.subscription.reliability:=fast"], "reliability is 'fast', but must be"),
+        (["-p", "qos_overrides./image.subscription.depth:=-1"], "depth is -1, but must be a whole number"),
         (["--params-file", "missing.yaml"], "missing.yaml: No such file"),
         (["-r", "image:=not a name"], "not a name"),
     ],

@@ -36,10 +36,12 @@ class Rig:
     def error(self):
         return math.dist(self.aim, self.target)
 
-    def step(self, is_hidden=False):
+    def view(self, is_hidden=False):
         world = draw_target(None if is_hidden else Box.around(*self.target, SIDE, SIDE))
-        view = cv2.getRectSubPix(world, VIEW, (self.aim[0] - 0.5, self.aim[1] - 0.5))
-        answer = self.camera.step(image_message(view))
+        return image_message(cv2.getRectSubPix(world, VIEW, (self.aim[0] - 0.5, self.aim[1] - 0.5)))
+
+    def step(self, is_hidden=False):
+        answer = self.camera.step(self.view(is_hidden))
         command = self.next_commands(2)[-1]
         self.aim[0] -= command.angular.z * FRAME_SECONDS * FOCAL_LENGTH
         self.aim[1] += command.angular.y * FRAME_SECONDS * FOCAL_LENGTH
@@ -117,6 +119,15 @@ def test_the_command_is_zero_after_the_camera_stops(start_rig):
     rig, _, _ = start_rig(controller_timeout=3600.0)
     rig.wait_for_motion()
     assert rig.probe.set_parameters(image_timeout=0.5).successful
+    rig.assert_stops()
+
+
+def test_the_command_is_zero_after_the_camera_hangs(start_rig):
+    rig, _, _ = start_rig(controller_timeout=3600.0)
+    rig.wait_for_motion()
+    assert rig.probe.set_parameters(frozen_timeout=1.0).successful
+    hung = rig.view()
+    rig.probe.wait_until(lambda: rig.camera.step(hung).lost, "lost")
     rig.assert_stops()
 
 

@@ -8,10 +8,10 @@ import pytest
 from scene import ELSEWHERE, as_text, is_on, picture, walking
 
 from ocst_ros import Box, Tracker
-from ocst_ros.frame import as_frame
 from ocst_ros.io.images import ENCODINGS, read_image
-from ocst_ros.stream.detections import MOST_FRAMES, History, eligible_detections
+from ocst_ros.stream.detections import eligible_detections
 from ocst_ros.stream.settings import NodeSettings
+from ocst_ros.stream.timeline import FROZEN, STALE, Arrival
 from ocst_ros.stream.track_manager import Report, TrackManager
 
 START = as_text(walking(0))
@@ -94,13 +94,41 @@ def test_only_an_roi_that_disagrees_restarts_a_healthy_track():
     assert holds(play(subject, [8]), ELSEWHERE, track_id=2)
 
 
-def test_an_roi_in_the_same_place_restarts_a_lost_track():
+@pytest.mark.parametrize("lag", [6, 9, 25])
+def test_late_rois_of_the_tracked_target_change_nothing(lag):
+    subject, alone = manager(initial_box=START), manager(initial_box=START)
+    for index in range(40):
+        assert play(subject, [index]) == play(alone, [index])
+        subject.take_roi(roi(walking(max(index - lag, 0))))
+
+
+def test_a_late_roi_does_not_start_on_what_now_hides_the_target():
+    subject = manager(initial_box=START)
+    play(subject, range(12))
+    assert play(subject, range(12, 15), is_visible=False).lost
+    subject.take_roi(roi(walking(6)))
+    assert subject.report.lost and subject.report.track_id == 1
+
+
+def test_an_roi_where_the_track_was_over_a_second_ago_starts_a_new_one():
     subject = manager(initial_box=START)
     play(subject, range(3))
-    subject.see(picture(None, walking(2)), stamp(3))
-    assert subject.report.lost
+    for index in range(3, 35):
+        assert subject.see(picture(None, walking(2)), stamp(index)).lost
     subject.take_roi(roi(walking(2)))
     assert holds(subject.report, walking(2), track_id=2)
+
+
+@pytest.mark.parametrize("lag", [0, 9])
+def test_a_detectors_new_target_starts_on_the_frame_that_its_lateness_points_to(lag):
+    def other(index):
+        return walking(index).moved(0, 110)
+
+    subject = manager(initial_box=START)
+    for index in range(40):
+        report = subject.see(picture(walking(index), other(index)), stamp(index), has_detector=False)
+        assert holds(report, walking(index)) if index <= 30 else holds(report, other(index), track_id=2)
+        subject.take_roi(roi((walking if index < 30 else other)(max(index - lag, 0))))
 
 
 def test_a_bad_box_is_refused_and_the_track_goes_on():
@@ -207,18 +235,6 @@ def test_detections_are_filtered_by_class_and_score():
     assert passing(detection_min_score=0) == [("car", 0.9), ("dog", 0.4), ("", 0.0)]
 
 
-def test_the_history_is_bounded_by_the_buffers_that_it_holds():
-    history = History()
-    for index in range(200):
-        history.add(as_frame(np.zeros((10, 100), np.uint8)[:, :10]), index, most_bytes=3500)
-    assert [past.stamp for past in history.frames] == [197, 198, 199]
-    for index in range(200):
-        history.add(as_frame(np.zeros((4, 4), np.uint8)), index, most_bytes=1e9)
-    assert len(history.frames) == MOST_FRAMES
-    history.add(as_frame(np.zeros((4, 4), np.uint8)), 7, most_bytes=0)
-    assert [past.stamp for past in history.frames] == [7]
-
-
 @pytest.mark.parametrize(("box", "has_detector", "kept"), [("", True, 5), ("", False, 1), (START, True, 1)])
 def test_frames_are_kept_only_while_a_detection_could_use_them(box, has_detector, kept):
     subject, frames = manager(initial_box=box), []
@@ -229,10 +245,60 @@ def test_frames_are_kept_only_while_a_detection_could_use_them(box, has_detector
     assert sum(frame() is not None for frame in frames) == kept
 
 
-def test_a_looping_bag_restarts_from_the_initial_box():
+def is_never_wrong(subject, indices, stamps=stamp):
+    """Whether each of these frames is lost or right, and the first track has the target at the end."""
+    reports = {index: play(subject, [index], stamps=stamps) for index in indices}
+    return not subject.report.lost and all(one.lost or holds(one, walking(index)) for index, one in reports.items())
+
+
+@pytest.mark.parametrize("stamps", [stamp, lambda index: index * 33_333_333], ids=["bag", "video"])
+@pytest.mark.parametrize("length", [3, 20])
+def test_a_looping_recording_restarts_from_the_initial_box(stamps, length):
     subject = manager(initial_box=START)
-    play(subject, range(20))
-    assert holds(play(subject, [0]), walking(0), track_id=2)
+    for track_id in (1, 2, 3):
+        assert play(subject, [0], stamps=stamps).box == walking(0)
+        assert holds(play(subject, range(1, length), stamps=stamps), walking(length - 1), track_id)
+
+
+def test_a_loop_whose_stamps_run_on_is_known_by_its_picture():
+    subject = manager(initial_box=START)
+    for count, index in enumerate([*range(25), *range(5)]):
+        report = subject.see(picture(walking(index), ELSEWHERE), stamp(count))
+        assert not report.lost and is_on(report.box, walking(index))
+
+
+def test_the_first_picture_alone_does_not_overrule_the_user():
+    subject = manager(initial_box=START)
+    play(subject, range(3))
+    subject.start(ELSEWHERE)
+    assert holds(play(subject, [0], stamps=lambda _: stamp(3)), ELSEWHERE, track_id=2)
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [lambda n: stamp(n) + 3600 * 10**9 * (n < 20), lambda n: 10**9 if n == 20 else stamp(n), lambda n: stamp(n % 20)],
+    ids=["back an hour", "one frame at 1 s", "back to the first stamp"],
+)
+def test_no_stamp_brings_back_the_initial_box(stamps):
+    assert is_never_wrong(manager(initial_box=START), range(35), stamps)
+
+
+def test_a_loop_that_lacks_its_first_frame_looks_for_the_target():
+    subject = manager(initial_box=START)
+    play(subject, range(30))
+    assert is_never_wrong(subject, range(10, 35))
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_a_box_set_at_run_time_is_not_put_on_a_loops_first_frame(is_silent):
+    subject = manager(initial_box=START)
+    play(subject, range(25))
+    if is_silent:
+        subject.lose_camera()
+    subject.configure({"initial_box": list(walking(24))})
+    report = play(subject, [0])
+    assert report.lost or is_on(report.box, walking(0))
+    assert report.track_id == 2 - is_silent and len(subject.warnings) == is_silent
 
 
 def test_a_looping_bag_without_an_initial_box_looks_for_the_target():
@@ -263,9 +329,52 @@ def test_the_target_is_taken_up_again_after_silence():
     play(subject, range(5))
     subject.lose_camera()
     assert subject.report.lost
-    subject.take_roi(roi(walking(4)))
+    assert is_never_wrong(subject, range(5, 15))
+
+
+@pytest.mark.parametrize(
+    "give",
+    [
+        lambda subject, box: subject.take_roi(roi(box)),
+        TrackManager.start,
+        lambda subject, box: subject.configure({"initial_box": list(box)}),
+    ],
+    ids=["roi", "clicks", "parameter"],
+)
+def test_a_box_given_while_the_camera_is_silent_waits_for_the_next_frame(give):
+    subject = manager(initial_box=START)
+    play(subject, range(5))
+    subject.lose_camera()
+    give(subject, walking(30))
+    assert subject.report.lost and subject.report.track_id == 1
+    assert play(subject, [30]).box == walking(30)
+    assert holds(play(subject, range(31, 36)), walking(35), track_id=2)
+
+
+def live(subject, index, stamped, arrived, is_simulated=False):
+    """Show picture `index` with the stamp of frame `stamped`, when frame `arrived` is due."""
+    return subject.see(picture(walking(index)), stamp(stamped), arrival=Arrival(stamp(arrived), is_simulated))
+
+
+@pytest.mark.parametrize("do_stamps_advance", [True, False])
+def test_a_frozen_picture_is_lost_until_it_changes(do_stamps_advance):
+    subject = manager(initial_box=START)
+    for index in range(10):
+        live(subject, index, index, index)
+    for count in range(10, 100):
+        report = live(subject, 9, count if do_stamps_advance else 9, count)
+        subject.take_roi(roi(walking(9)))  # A detector sees the same picture.
+        assert (report.lost, report.reason) == ((True, FROZEN) if count > 39 else (False, ""))
+    assert holds(live(subject, 10, 100, 100), walking(10))
+
+
+def test_a_backlog_is_lost_and_the_target_is_held_once_it_is_through():
+    subject = manager(initial_box=START, image_timeout=0.1)
+    for index in range(10):
+        live(subject, index, index, index)
+    assert {live(subject, index, index, 40).reason for index in range(10, 36)} == {STALE}
     assert subject.report.lost
-    assert holds(play(subject, range(5, 12)), walking(11), track_id=2)
+    assert holds([live(subject, index, index, index) for index in range(40, 45)][-1], walking(44))
 
 
 def test_no_change_of_encoding_or_size_can_stop_it():
@@ -296,3 +405,25 @@ def test_changes_apply_all_or_not_at_all():
     assert subject.tracker.settings.algorithm == "ocst" and holds(play(subject, [3]), walking(3))
     subject.configure({"initial_box": as_text(ELSEWHERE)})
     assert holds(play(subject, [4]), ELSEWHERE, track_id=2)
+
+
+@pytest.mark.parametrize(
+    ("box", "cause"), [("5000,5000,40,40", "outside the 320x240 frame"), ("9,9,2,2", "under 4 px")]
+)
+def test_an_initial_box_that_cannot_start_a_track_fails_and_changes_nothing(box, cause):
+    subject = manager(initial_box=START)
+    before = play(subject, range(3)), subject.settings, subject.tracker.settings
+    with pytest.raises(ValueError, match=f"initial_box is refused: .*{cause}"):
+        subject.configure({"initial_box": box, "algorithm": "ocst"})
+    assert (subject.report, subject.settings, subject.tracker.settings) == before
+
+
+def test_the_same_initial_box_starts_a_track_only_after_a_reset():
+    subject = manager(initial_box=as_text(ELSEWHERE))
+    play(subject, range(3))
+    subject.start(walking(2))
+    with pytest.raises(ValueError, match="call the reset service first"):
+        subject.configure({"initial_box": list(ELSEWHERE)})
+    subject.reset()
+    subject.configure({"initial_box": list(ELSEWHERE)})
+    assert holds(play(subject, [3]), ELSEWHERE, track_id=3)
