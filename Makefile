@@ -28,8 +28,11 @@ HUMBLE_LIBRARIES = numpy==1.21.5 opencv-contrib-python-headless==4.5.4.60 numba=
 	scipy==1.8.0 matplotlib==3.5.1 pillow==9.0.1 pytest==6.2.5
 JAZZY_LIBRARIES = numpy==1.26.4 opencv-contrib-python-headless==4.6.0.66 scikit-learn==1.4.1.post1 \
 	scipy==1.11.4 matplotlib==3.7.5 pytest==7.4.4
+# What else Ubuntu 24.04 has once ROS and colcon are installed, and the README's command that adds to it.
+JAZZY_SYSTEM = $(JAZZY_LIBRARIES) coverage==7.4.4 pyyaml==6.0.1
+README_INSTALL = grep -E '^(numpy=|python3 -m pip install )' README.md
 
-.PHONY: demo test bench matrix matrix-humble matrix-jazzy matrix-newest
+.PHONY: demo test bench matrix matrix-humble matrix-jazzy matrix-workspace matrix-newest
 .NOTPARALLEL:
 
 demo: $(VENV)/.demo
@@ -55,10 +58,10 @@ endif
 		echo "== $$name"; OCST_SEQUENCES=$(wildcard $(SEQUENCES)) $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 
-matrix: matrix-humble matrix-jazzy matrix-newest
+matrix: matrix-humble matrix-jazzy matrix-workspace matrix-newest
 
-matrix-humble: .venv-humble/.test
-	.venv-humble/bin/python -m pytest $(TRACKER_TESTS)
+matrix-humble matrix-workspace: matrix-%: .venv-%/.test
+	.venv-$*/bin/python -m pytest $(TRACKER_TESTS) test/test_kernel.py
 
 matrix-jazzy matrix-newest: matrix-%: .venv-%/.test
 	.venv-$*/bin/python -m pytest
@@ -82,6 +85,15 @@ $(VENV)/.test: $(VENV)/.demo
 .venv-jazzy/.test: setup.py
 	$(JAZZY_PYTHON) -m venv $(@D)
 	$(@D)/bin/python $(INSTALL) ".[ros-jazzy,test,test-ros-jazzy]" $(JAZZY_LIBRARIES)
+	touch $@
+
+# The .pth file puts the stand-in for the system's packages behind the venv's own, as --system-site-packages does.
+.venv-workspace/.test: README.md
+	$(JAZZY_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --target $(@D)/system $(JAZZY_SYSTEM)
+	echo "$(abspath $(@D))/system" > $(@D)/lib/python3.12/site-packages/system.pth
+	. $(@D)/bin/activate && $(README_INSTALL) | sh -e
+	$(@D)/bin/python $(INSTALL) . --no-deps
 	touch $@
 
 .venv-newest/.test: setup.py

@@ -20,7 +20,8 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
 
-  <!-- lz4, threadpoolctl and zstandard have no rosdep key; docs/install.md installs them with pip. -->
+  <!-- lz4, threadpoolctl and zstandard have no rosdep key; docs/install.md installs them with pip,
+       and a coverage that is new enough for Numba. -->
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -43,6 +43,7 @@ setup(
     zip_safe=False,
     # The floors are what Ubuntu 22.04, and so Humble, ships.
     install_requires=[
+        "coverage>=7.6.1",  # Numba imports it if it is there, and fails on the older one that colcon brings
         "lz4>=3.1",
         "matplotlib>=3.5",
         "numba>=0.55,!=0.58.0",  # 0.58.0 claims to run on NumPy 1.21, and does not
