@@ -88,10 +88,11 @@ $(VENV)/.test: $(VENV)/.demo
 	touch $@
 
 # The .pth file puts the stand-in for the system's packages behind the venv's own, as --system-site-packages does.
+# Its path does not begin with the venv's, or pip would uninstall from it.
 .venv-workspace/.test: README.md
 	$(JAZZY_PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/python -m pip install --quiet --target $(@D)/system $(JAZZY_SYSTEM)
-	echo "$(abspath $(@D))/system" > $(@D)/lib/python3.12/site-packages/system.pth
+	$(@D)/bin/python -m pip install --quiet --upgrade --target .venv-ubuntu $(JAZZY_SYSTEM)
+	echo "$(abspath .venv-ubuntu)" > $(@D)/lib/python3.12/site-packages/system.pth
 	. $(@D)/bin/activate && $(README_INSTALL) | sh -e
 	$(@D)/bin/python $(INSTALL) . --no-deps
 	touch $@
