@@ -98,8 +98,8 @@ class TrackerNode:
     def _on_image(self, message: Any, number: int | None) -> None:
         started = time.monotonic()
         try:
-            self._check_source(message.header.frame_id, number, started)
             frame = read_image(message)
+            self._check_source(message.header.frame_id, number, started)
         except ValueError as error:
             self._health.count_refusal(str(error))
             self._warn(f"frame refused: {error}")
@@ -114,17 +114,17 @@ class TrackerNode:
         self._health.count_frame(time.monotonic() - started)
 
     def _check_source(self, frame_id: str, number: int | None, now: float) -> None:
-        """Raise ValueError unless the frame is known to be the followed camera's."""
+        """Raise ValueError unless the frame is known to be of the camera to follow."""
         topic = self._images.topic
         source = self._camera_lock.source(frame_id, number, self._node.count_publishers(topic), now)
-        if source is Source.FOLLOWED:
-            return
-        problem = f"{frame_id[:40]!r} is not the one that is followed"
-        if source is Source.UNKNOWN:
-            problem = "it is unknown which to follow"
+        if source in (Source.SUCCESSOR, Source.UNKNOWN):
             self._manager.lose_camera()
             self._outputs.publish_lost()
-        raise ValueError(f"a second camera publishes on {topic}, and {problem}; give each publisher its own topic")
+        if source in (Source.OTHER, Source.UNKNOWN):
+            which = (
+                f"with the frame_id {frame_id[:40]!r}" if source is Source.OTHER else "so it is unknown which to follow"
+            )
+            raise ValueError(f"a second camera publishes on {topic}, {which}; give each publisher its own topic")
 
     def _track(self, frame: Frame, stamp: int) -> Report:
         manager, began = self._manager, time.monotonic_ns()

@@ -1,7 +1,7 @@
 """The parameters on the node's command line.
 
-rclpy gets their values, but does not read them: it dies on a list that mixes integers with floats, says nothing of
-a misspelt name or of a file meant for another node, and lets a file's named section beat a later `-p`.
+They are read here, and rclpy is handed the values. Its own reader dies on a list that mixes integers with floats, says
+nothing of a misspelt name or of a file meant for another node, and lets a file's named section beat a later `-p`.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -9,11 +9,14 @@ import math
 
 # Frames may outlast their publisher in a queue, and a second camera may be slow.
 HOLD_SECONDS = 1.0
+# A lone publisher may relay two cameras, or switch between them. It has switched once the first is quiet for this long.
+SWITCH_SECONDS = 0.3
 MOST_DROPPED = 10
 
 
 class Source(enum.Enum):
     FOLLOWED = enum.auto()
+    SUCCESSOR = enum.auto()  # another camera, to be followed from now on
     OTHER = enum.auto()
     UNKNOWN = enum.auto()
 
@@ -32,7 +35,7 @@ class CameraLock:
         if publishers > 1:
             self._last_shared = now
         is_shared, is_same = now - self._last_shared < HOLD_SECONDS, frame_id == self._frame_id
-        if self._is_locked and not is_same and (is_shared or now - self._last_heard < HOLD_SECONDS):
+        if self._is_locked and not is_same and (is_shared or now - self._last_heard < SWITCH_SECONDS):
             return Source.OTHER
         has_taken_over = self._is_locked and not is_same
         is_next = number is not None and self._number is not None and 0 < number - self._number <= MOST_DROPPED + 1
@@ -40,4 +43,6 @@ class CameraLock:
             self._last_mixed = now
         self._is_locked = is_same and (self._is_locked or not is_shared)  # Some drivers count frames in frame_id.
         self._frame_id, self._number, self._last_heard = frame_id, number, now
-        return Source.UNKNOWN if has_taken_over or now - self._last_mixed < HOLD_SECONDS else Source.FOLLOWED
+        if now - self._last_mixed < HOLD_SECONDS:
+            return Source.UNKNOWN
+        return Source.SUCCESSOR if has_taken_over else Source.FOLLOWED

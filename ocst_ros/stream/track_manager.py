@@ -150,9 +150,11 @@ class TrackManager:
         before, self.settings = self.settings, replace(self.settings, **for_node)
         if self._timeline.newest is None:
             self._first_box = parse_box(self.settings.initial_box)
+            self._waiting_box = None if box else self._waiting_box
             return
         if self.settings.initial_box != before.initial_box:
-            self._first_box = None  # The user has moved on, and the new box does not describe the first picture.
+            # The user has moved on, and the new box does not describe the first picture.
+            self._first_box, self._follows_initial_box = None, False
         if box:
             self.start(box)
 
@@ -165,7 +167,7 @@ class TrackManager:
             usable_box(box, *(newest.frame[:2] if newest else (MAX_SIDE, MAX_SIDE)))
         except ValueError as error:
             raise ValueError(f"initial_box is refused: {error}") from None
-        if text != self.settings.initial_box or self._track.box is None:
+        if text != self.settings.initial_box or self._track.box is None or box == self._waiting_box:
             return box
         # Loading a parameter file sets every value again, and by now the target is somewhere else.
         if self._track.lost or not self._follows_initial_box:
@@ -174,14 +176,14 @@ class TrackManager:
 
     def _forget_the_past(self) -> None:
         self._last_held_stamp = 0
-        self._tracklet.clear()
         self._waiting_detections.clear()
         if self._timeline.has_looped and self._waiting_box:
             self._waiting_box = None
             self._warn("target refused: the recording has started over since its box was given")
 
     def _start_over(self, first: StampedFrame) -> bool:
-        return self._first_box is not None and self._start(first, self._first_box)
+        # The last lap's late ROIs are still on their way, so its tracklet stays.
+        return self._first_box is not None and self._start(first, self._first_box, keeps_tracklet=True)
 
     def _follow(self, newest: StampedFrame) -> None:
         if not self.tracker.has_target:
@@ -247,15 +249,19 @@ class TrackManager:
             return False
         return True
 
-    def _start(self, seen: StampedFrame, box: Box, class_id: str = "") -> bool:
-        if not self._fits(seen, box):
-            return False
+    def _start(self, seen: StampedFrame, box: Box, class_id: str = "", keeps_tracklet: bool = False) -> bool:
         self.learn()
+        try:
+            found = self.tracker.init(seen.frame, box)
+        except ValueError as error:
+            self._warn(f"target refused: {error}")
+            return False
         self._tracks_started += 1
         self._track = Report(track_id=self._tracks_started, class_id=class_id)
         self._follows_initial_box = box == parse_box(self.settings.initial_box)
-        self._tracklet.clear()
-        self._record(seen, self.tracker.init(seen.frame, box))
+        if not keeps_tracklet:
+            self._tracklet.clear()
+        self._record(seen, found)
         return True
 
     def _catch_up(self, frames: Sequence[StampedFrame]) -> None:

@@ -131,6 +131,22 @@ def test_old_frames_are_answered_as_lost(probe, start_node, is_node_stopped, off
     probe.wait_until(lambda: not live(next(counts)).lost, "the target, on current frames")
 
 
+HELD_UP_IN_THE_THIRD_FRAME = """
+import itertools, time
+from ocst_ros.ros.main import main
+from ocst_ros.stream.track_manager import TrackManager
+see, count = TrackManager.see, itertools.count(1)
+TrackManager.see = lambda *arguments: time.sleep(4 if next(count) == 3 else 0) or see(*arguments)
+main()
+"""
+
+
+def test_a_frame_that_grew_old_inside_the_node_is_answered_as_lost(probe, start_node):
+    start_node(program=("-c", HELD_UP_IN_THE_THIRD_FRAME), initial_box=START, image_timeout=3)
+    camera = probe.camera()
+    assert [camera.step(frame(index)).lost for index in range(3)] == [False, False, True]
+
+
 def test_an_roi_waits_for_a_silent_camera(probe, start_node):
     node = start_node(image_timeout=0.2)
     camera, rois = probe.camera(), probe.publisher(RegionOfInterest, "target/init_roi")
@@ -261,6 +277,7 @@ def test_it_says_that_it_compiles_and_is_lost_and_can_be_stopped_meanwhile(probe
         (["-p", "use_sim_time:=maybe"], "use_sim_time is 'maybe'"),
         (["-p", "qos_overrides./image.subscription.reliability:=fast"], "reliability is 'fast', but must be"),
         (["-p", "qos_overrides./image.subscription.depth:=-1"], "depth is -1, but must be a whole number"),
+        (["-p", "lower_radius_min:=9", "-p", "lower_radius_max:=5"], "must be 0 or above lower_radius_min"),
         (["--params-file", "missing.yaml"], "missing.yaml: No such file"),
         (["-r", "image:=not a name"], "not a name"),
     ],

@@ -226,6 +226,13 @@ def test_a_folder_is_replayed_but_never_beside_a_live_camera(probe, start_node, 
     assert f"already publishes {probe.namespace}/image" in finish(probe, slow_replay, status=1)
 
 
+def test_one_node_takes_a_recording_from_another_camera_after_the_first(probe, start_node, start_replay, bag, tmp_path):
+    cv2.imwrite(str(tmp_path / "0.png"), demo_frame(20).image)
+    start_node(initial_box=FIRST_BOX)
+    assert f"the node answered {FRAMES}" in finish(probe, start_replay(bag, "--step"))
+    assert "the node answered 1" in finish(probe, start_replay(tmp_path, "--step", "--delay=0.5"))
+
+
 def test_a_cut_off_bag_is_replayed_as_far_as_it_goes(probe, start_node, start_replay, tmp_path):
     (file,) = write_bag(tmp_path / "bag", FRAMES).glob("*.mcap")
     recorded.cut(file, 0.55)

@@ -24,7 +24,7 @@ def test_a_camera_with_another_frame_id_is_left_out(publishers):
 
 
 def test_the_other_camera_takes_over_only_once_the_first_has_gone_and_not_unnoticed():
-    assert sources(*run("front", 1, 2, 1), *run("rear", 1, 8, 2), *run("rear", 9, 6, 1)) == "FF" + "O" * 11 + "UFF"
+    assert sources(*run("front", 1, 2, 1), *run("rear", 1, 8, 2), *run("rear", 9, 6, 1)) == "FF" + "O" * 11 + "SFF"
 
 
 @pytest.mark.parametrize("first", [1, 3, 500])
@@ -44,6 +44,10 @@ def test_an_idle_publisher_and_dropped_frames_do_no_harm():
 
 def test_without_sequence_numbers_any_second_publisher_is_suspect():
     assert sources(*[("camera", None, publishers) for publishers in (1, 1, 2, 2)]) == "FFUU"
+
+
+def test_a_lone_publisher_may_switch_cameras():
+    assert sources(*run("front", 1, 3, 1), *run("rear", 4, 4, 1)) == "FFFOSFF"
 
 
 def test_a_lone_camera_may_count_its_frames_in_frame_id():

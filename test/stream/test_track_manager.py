@@ -76,6 +76,13 @@ def test_an_early_roi_waits_for_the_first_frame_and_beats_the_initial_box():
     assert holds(play(subject, range(3)), ELSEWHERE)
 
 
+def test_an_initial_box_that_is_set_after_an_early_roi_beats_it():
+    subject = manager()
+    subject.take_roi(roi(ELSEWHERE))
+    subject.configure({"initial_box": START})
+    assert holds(play(subject, range(3)), walking(2))
+
+
 def test_an_roi_starts_on_the_newest_frame():
     subject = manager()
     assert play(subject, range(12)) == Report()
@@ -100,6 +107,13 @@ def test_late_rois_of_the_tracked_target_change_nothing(lag):
     for index in range(40):
         assert play(subject, [index]) == play(alone, [index])
         subject.take_roi(roi(walking(max(index - lag, 0))))
+
+
+def test_a_late_roi_from_the_last_lap_of_a_loop_changes_nothing():
+    subject = manager(initial_box=START)
+    play(subject, [*range(25), 0, 1])
+    subject.take_roi(roi(walking(20)))
+    assert holds(subject.report, walking(1), track_id=2)
 
 
 def test_a_late_roi_does_not_start_on_what_now_hides_the_target():
