@@ -33,7 +33,7 @@ setup(
     maintainer_email="maintainers@users.noreply.ocstros.example",
     license="Apache-2.0",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "io/*.xml"]},
+    package_data={NAME: ["py.typed", "matcher/*.npz", "tracking/*.json", "io/*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -44,6 +44,7 @@ setup(
     # The floors are what Ubuntu 22.04, and so Humble, ships.
     install_requires=[
         "coverage>=7.6.1",  # Numba imports it if it is there, and fails on the older one that colcon brings
+        "llvmlite>=0.38",  # Numba brings it; the matcher's convolution also calls it
         "lz4>=3.1",
         "matplotlib>=3.5",
         "numba>=0.55,!=0.58.0",  # 0.58.0 claims to run on NumPy 1.21, and does not
@@ -61,6 +62,7 @@ setup(
         "test": ["colcon-ros", "pytest"],
         "test-ros": BUILD_TOOLS + ros_wheels("ros-", [*ROS_GENERATORS, "ament-cmake-ros-core"]),
         "test-ros-jazzy": BUILD_TOOLS + ros_wheels("ros-jazzy-", ROS_GENERATORS + JAZZY_GENERATORS),
+        "train": ["torch>=2.2"],
         "lint": ["mypy", "ruff"],
     },
     entry_points={"console_scripts": [f"tracker_node = {NAME}.ros.main:main", f"ocst = {NAME}.cli.main:main"]},

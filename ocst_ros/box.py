@@ -30,11 +30,27 @@ class Box(NamedTuple):
         x, y, width, height = self
         return Box(x - width * (wider - 1) / 2, y - height * (taller - 1) / 2, width * wider, height * taller)
 
+    def turned(self, angle: float) -> "Box":
+        """The upright box around an ellipse that filled this one and has rolled."""
+        cos, sin, width, height = math.cos(angle), math.sin(angle), self.width, self.height
+        return Box.around(*self.centre, math.hypot(cos * width, sin * height), math.hypot(sin * width, cos * height))
+
     def moved(self, right: float, down: float) -> "Box":
         return Box(self.x + right, self.y + down, self.width, self.height)
 
     def centred_on(self, centre: tuple[float, float]) -> "Box":
         return Box.around(*centre, self.width, self.height)
+
+    def moved_towards(self, other: "Box", share: float) -> "Box":
+        (x, y), (other_x, other_y) = self.centre, other.centre
+        return self.moved(share * (other_x - x), share * (other_y - y))
+
+    def resized_towards(self, other: "Box", share: float) -> "Box":
+        return self.scaled((other.width / self.width) ** share, (other.height / self.height) ** share)
+
+    def separation(self, other: "Box") -> float:
+        """The distance between the two centres, in sizes of this box."""
+        return math.dist(self.centre, other.centre) / math.sqrt(self.area)
 
     def confined(self, frame_width: float, frame_height: float) -> "Box":
         """With its centre in the frame, and neither larger than the frame nor under MIN_SIDE."""

@@ -4,6 +4,7 @@ import functools
 
 import cv2
 import numpy as np
+from sklearn.datasets import load_sample_image
 
 from ocst_ros import Box, Tracker
 from ocst_ros.features.sampling import Levels, Picture
@@ -20,6 +21,12 @@ def scenery(width=320, height=240, seed=1):
     coarse, fine = (random.normal(size=(height // step + 2, width // step + 2, 1)) for step in (40, 6))
     shade = sum(gain * cv2.resize(layer, (width, height)) for gain, layer in ((18, coarse), (9, fine)))
     return np.clip(shade[:, :, None] + (105, 120, 110), 0, 255).astype(np.uint8)
+
+
+@functools.cache
+def photograph(name="china.jpg"):
+    """640x427, from scikit-learn."""
+    return load_sample_image(name)[:, :, ::-1].copy()
 
 
 @functools.cache

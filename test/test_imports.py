@@ -16,7 +16,7 @@ LAYERS = [
     ("__init__", "warm_up"),
     ("tracker",),
     ("tracking",),
-    ("algorithms", "matcher"),
+    ("algorithms", "matcher", "camera"),
     ("features", "learning"),
     ("box", "frame", "settings", "kernel"),
 ]

@@ -8,8 +8,8 @@ from ocst_ros.features.resample import as_words, place_taps, resample, resample_
 from ocst_ros.frame import Frame
 from ocst_ros.kernel import kernel
 
-_BGR_TO_BRIGHTNESS_CHROMA = np.array([[0.114, 0.587, 0.299], [0.5, -0.331, -0.169], [-0.081, -0.419, 0.5]])
-BRIGHTNESS_CHROMA_TO_BGR = np.linalg.inv(_BGR_TO_BRIGHTNESS_CHROMA) @ np.eye(3, 4)
+BGR_TO_BRIGHTNESS_CHROMA = np.array([[0.114, 0.587, 0.299], [0.5, -0.331, -0.169], [-0.081, -0.419, 0.5]])
+BRIGHTNESS_CHROMA_TO_BGR = np.linalg.inv(BGR_TO_BRIGHTNESS_CHROMA) @ np.eye(3, 4)
 _LARGEST_VALUE = 1e15
 
 
@@ -42,10 +42,11 @@ def _mix(matrix: np.ndarray, is_reversed: bool, black: float, gain: float, plane
 
 
 def _mixing_matrix(to_bgr: np.ndarray) -> np.ndarray:
-    return (_BGR_TO_BRIGHTNESS_CHROMA @ to_bgr).astype(np.float32)
+    return (BGR_TO_BRIGHTNESS_CHROMA @ to_bgr).astype(np.float32)
 
 
 _FROM_BGR = _mixing_matrix(np.eye(3, 4))
+_BRIGHTNESS_ONLY = np.array([[1], [0], [0]], np.float32)
 _FROM_GREY = np.diag([1, 0, 0, 0])[:3].astype(np.float32)
 
 
@@ -63,7 +64,7 @@ class Picture:
         self.width, self.height = frame.width, frame.height
         self.extent = (frame.width * frame.height) ** 0.5
         self._planes, self._levels = frame.planes, levels
-        self._words = None
+        self._words, self.is_grey, self.roll = None, False, 0.0
         if frame.to_bgr is not None:
             self._matrix = _mixing_matrix(frame.to_bgr)
         elif len(frame.planes) == 1:
@@ -72,6 +73,19 @@ class Picture:
             self._matrix = _FROM_BGR
             if all(plane[1:] == (1, 1, 0, 0) for plane in frame.planes):
                 self._words = as_words([plane.pixels for plane in frame.planes])
+
+    def corrected(self, light: np.ndarray | None, is_grey: bool, zoom: float = 1.0, roll: float = 0.0) -> "Picture":
+        """The same frame with the camera's changes noted. `light` is a 4x4 matrix on (brightness, two chroma, 1)."""
+        other = Picture.__new__(Picture)
+        vars(other).update(vars(self), is_grey=is_grey, extent=self.extent * zoom, roll=roll)
+        if light is not None:
+            black, gain = self._levels
+            matrix = (light[:3, :3] * gain) @ self._matrix
+            matrix[:, 3] += light[:3, 3] - light[:3, 0] * (black * gain)
+            other._matrix, other._levels = matrix.astype(np.float32), Levels()
+        if is_grey:
+            other._matrix = other._matrix * _BRIGHTNESS_ONLY
+        return other
 
     def sample(self, areas: np.ndarray, rows: int, columns: int) -> np.ndarray:
         """[brightness and two chroma, area, row, column] for each x, y, width, height. The frame's edge repeats."""

@@ -1,0 +1,128 @@
+"""The matcher's network: each cell of a searched crop attends to two views of the target, and proposes a box.
+
+training/network.py is the same in PyTorch, and makes the weights.
+"""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ocst_ros.kernel import kernel
+from ocst_ros.matcher.convolution import LANES, convolve
+from ocst_ros.matcher.crops import view_values
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+_NO_FLOOR = -np.inf
+
+
+class View(NamedTuple):
+    """A remembered look at the target."""
+
+    keys: np.ndarray  # [1, 1, channel, cell], ready to be a layer's weights
+    whole: np.ndarray  # the sum of the keys inside the box
+
+
+@kernel("void(f4[:, :, ::1])")
+def _to_unit_length(keys: np.ndarray) -> None:
+    for row, column in np.ndindex(keys.shape[:2]):
+        squared = np.float32(1e-6)
+        for channel in range(keys.shape[2]):
+            squared += keys[row, column, channel] * keys[row, column, channel]
+        for channel in range(keys.shape[2]):
+            keys[row, column, channel] *= np.float32(1) / np.sqrt(squared)
+
+
+@kernel("void(f4[::1])")
+def _exponentiate(values: np.ndarray) -> None:
+    """For values from -40 to 0, as the 32nd power of a short series, because the real exp does not vectorise."""
+    one = np.float32(1)
+    for index in range(len(values)):
+        x = values[index] * np.float32(1 / 32)
+        power = one + x * (one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
+        for _ in range(5):
+            power *= power
+        values[index] = power
+
+
+@kernel("void(f4[:, :, ::1], i8, f4[:, :, ::1], i8, f4[:, :, ::1], f4[::1])")
+def _note_matches(
+    evidence: np.ndarray, first: int, sums: np.ndarray, count: int, keys: np.ndarray, whole: np.ndarray
+) -> None:
+    """From channel `first` on: the `count` sums as means, the last as its logarithm, and each key times `whole`."""
+    for row, column in np.ndindex(evidence.shape[:2]):
+        total = sums[row, column, count - 1] + np.float32(1e-12)
+        for value in range(np.uint64(count - 1)):
+            evidence[row, column, np.uint64(first) + value] = sums[row, column, value] / total
+        evidence[row, column, first + count - 1] = np.log(total) / 2
+        for channel in range(np.uint64(len(whole))):
+            evidence[row, column, np.uint64(first + count) + channel] = keys[row, column, channel] * whole[channel]
+
+
+@kernel("void(f4[:, :, ::1], f4[:, :, ::1])")
+def _add_doubled(fine: np.ndarray, coarse: np.ndarray) -> None:
+    for row, column in np.ndindex(fine.shape[:2]):
+        for channel in range(fine.shape[2]):
+            fine[row, column, channel] += coarse[row >> 1, column >> 1, channel]
+
+
+def _in_lanes(array: np.ndarray, axes: int = 1) -> np.ndarray:
+    """With zeros added to fill whole lanes along the last axes, and placed so that no load spans two cache lines."""
+    padding = [(0, -size % LANES if axis >= array.ndim - axes else 0) for axis, size in enumerate(array.shape)]
+    padded = np.pad(array, padding)
+    room = np.empty(padded.size + LANES, np.float32)
+    aligned = room[-room.ctypes.data // room.itemsize % LANES :][: padded.size].reshape(padded.shape)
+    aligned[...] = padded
+    return aligned
+
+
+class Network:
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        names = [name.removesuffix(".bias") for name in arrays if name.endswith(".bias")]
+        self._layers = {
+            name: (_in_lanes(arrays[f"{name}.weights"]), _in_lanes(arrays[f"{name}.bias"])) for name in names
+        }
+        self._sharpness, self._values = float(arrays["sharpness"]), view_values()
+        values = _in_lanes(self._values, axes=2)
+        self._layers["values"] = values[None, None], np.zeros(LANES, np.float32)
+        self._best_match = np.full(len(values), -self._sharpness, np.float32)
+
+    def _apply(self, name: str, image: np.ndarray, stride: int = 1, floor: float = 0.0) -> np.ndarray:
+        return convolve(image, *self._layers[name], stride, floor)
+
+    def _embed(self, crop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        features = self._apply("reduce", self._apply("stem", crop, 2), 2)
+        features += self._apply("refine", features)
+        keys = self._apply("key", features, floor=_NO_FLOOR)
+        _to_unit_length(keys)
+        return features, keys
+
+    def view(self, crop: np.ndarray) -> View:
+        cells = self._embed(crop)[1].reshape(len(self._values), -1)
+        keys = np.zeros((1, 1, cells.shape[1], len(self._best_match)), np.float32)
+        keys[0, 0, :, : len(cells)] = cells.T * self._sharpness
+        return View(keys, (cells * self._values[:, :1]).sum(0))
+
+    def search(self, crop: np.ndarray, first: View, recent: View) -> np.ndarray:
+        """[row, column, output]; training/loss.py says what the outputs are."""
+        features, keys = self._embed(crop)
+        channels, values = features.shape[2], self._values.shape[1]
+        evidence = np.empty((*features.shape[:2], 3 * channels + 2 * values), np.float32)
+        evidence[:, :, :channels] = features
+        for view, at in ((first, channels), (recent, 2 * channels + values)):
+            attention = convolve(keys, view.keys, self._best_match, 1, -40)
+            _exponentiate(attention.ravel())
+            _note_matches(evidence, at, self._apply("values", attention, floor=_NO_FLOOR), values, keys, view.whole)
+        fine = self._apply("gather", self._apply("mix", evidence))
+        coarse = self._apply("down", fine, 2)
+        coarse += self._apply("wider_context", self._apply("context", coarse))
+        _add_doubled(fine, self._apply("up", coarse))
+        return self._apply("head", self._apply("merge", fine), floor=_NO_FLOOR)
+
+
+@functools.cache
+def shipped_network() -> Network:
+    with np.load(WEIGHTS, allow_pickle=False) as arrays:
+        return Network(arrays)
