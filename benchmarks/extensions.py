@@ -1,7 +1,7 @@
-"""What each extension is worth, as a Markdown table: python benchmarks/extensions.py SCORECARD SEQUENCES
+"""What each part is worth, as a Markdown table: python benchmarks/extensions.py SCORECARD SEQUENCES [ALGORITHM]
 
-Each row turns one thing off, by a setting or by overriding a constant, and scores CoRSVM with the scorecard's own
-code: plain and with the target hidden, each from two start frames.
+Each row turns one thing off, by a setting or by overriding a constant, and scores the tracker with the scorecard's own
+code: plain, and with the target hidden while the scene jumps. The judge is not fitted again.
 """
 
 # ruff: noqa: E402
@@ -11,7 +11,9 @@ use_one_thread()
 
 import argparse
 import contextlib
+import itertools
 import math
+import re
 import runpy
 from collections import defaultdict
 from pathlib import Path
@@ -21,69 +23,65 @@ import numpy as np
 
 from ocst_ros.evaluation.tables import table
 
-STARTS = (0, 60)
-MOST_FRAMES = 400
-# A name with a dot is a constant under ocst_ros.tracking; any other is a setting.
+MOST_FRAMES = 200
+HALVES = "tuning", "confirming"
+# A name with a dot is a constant under ocst_ros; any other is a setting.
 WITHOUT: dict[str, dict[str, object]] = {
     "nothing: the defaults": {},
-    "size and shape": {"follow_size": False},
-    "the colour outline": {"outline.LEAST_DISTINCTNESS": 1},
-    "colour altogether": {"use_colour": False},
-    "motion prediction": {"predict_motion": False},
-    "keeping the most useful pairs": {"recent_frames": 5, "learn_interval": 1},
-    "pinned first samples": {"pin_first_frame": False},
-    "smoothed HOG": {"smooth_hog": False},
-    "the wider look after a jerk": {"track.JERK_LEAD": math.inf},
-    "caution with steady targets": {"cues.CAUTION_GAIN": 0},
-    "the scenery check": {"surroundings.SCENERY_VIEWS": 0},
-    "look-alikes": {"surroundings.MOST_LOOKALIKES": 0},
-    "the audit's look elsewhere": {"audit.PROMISING_STRENGTH": math.inf},
-    "verifying by a trail": {"search.TRAIL_LENGTH": 10_000},
-    "the sweep by colour": {"sweep.BLOBS": 0},
+    "the matcher": {"use_matcher": False},
+    "the SVMs' say in place and size": {"tracking.proposal.SVM_PLACE": 0, "tracking.proposal.SVM_SIZE": 0},
+    "colour": {"use_colour": False},
+    "the camera's and the target's motion": {"predict_motion": False},
+    "distractors": {"tracking.distractors.APART": 0},
+    "the sweep": {"tracking.search.PROMISING_STRENGTH": math.inf},
     "all of `redetect`": {"redetect": False},
 }
-COLUMNS = {
-    "auc": "AUC",
-    "wrong": "wrong box",
-    "absent": "absent flagged",
-    "hidden": "hidden flagged",
-    "back": "found again",
-}
+COLUMNS = {"auc": "AUC", "wrong": "wrong box", "hidden": "hidden flagged", "back": "found again"}
+
+
+def halves(folders: list[Path]) -> list[str]:
+    """Clips go to the two halves in turn, by name, and parts of one recording go together."""
+    recordings = [re.sub(r"[-_]\d+$", "", folder.name) for folder in folders]
+    in_order = sorted(set(recordings), key=str.lower)
+    return [HALVES[in_order.index(recording) % 2] for recording in recordings]
 
 
 def score(
-    scorecard: dict, changes: dict[str, object], frames: list[np.ndarray], labels: np.ndarray, hide: bool
+    scorecard: dict, algorithm: str, changes: dict, frames: list[np.ndarray], labels: np.ndarray, hide: bool
 ) -> dict:
-    options = argparse.Namespace(
-        hide=hide, settings={name: value for name, value in changes.items() if "." not in name}
-    )
+    settings = {name: value for name, value in changes.items() if "." not in name}
     with contextlib.ExitStack() as overrides:
-        for name in changes.keys() - options.settings.keys():
-            overrides.enter_context(mock.patch(f"ocst_ros.tracking.{name}", changes[name]))
-        return scorecard["score"]("corsvm", frames, labels, options)
+        for name in changes.keys() - settings.keys():
+            overrides.enter_context(mock.patch(f"ocst_ros.{name}", changes[name]))
+        return scorecard["score"](algorithm, frames, labels, argparse.Namespace(hide=hide, settings=settings))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scorecard")
     parser.add_argument("sequences", type=Path)
+    parser.add_argument("algorithm", nargs="?", default="corsvm")
     arguments = parser.parse_args()
     scorecard, results = runpy.run_path(arguments.scorecard), defaultdict(list)
-    for folder in sorted(path.parent for path in arguments.sequences.glob("*/groundtruth_rect.txt")):
-        all_frames, all_labels = list(scorecard["read_frames"](folder)), scorecard["read_labels"](folder)
-        for start in STARTS:
-            for hide, count in ((False, MOST_FRAMES), (True, scorecard["HIDE_LENGTH"])):
-                frames, labels = all_frames[start : start + count], all_labels[start : start + count]
-                if len(labels) < scorecard["HIDE_LENGTH"] or np.isnan(labels if hide else labels[0]).any():
+    folders = sorted(path.parent for path in arguments.sequences.glob("*/groundtruth_rect.txt"))
+    for folder, half in zip(folders, halves(folders), strict=True):
+        frames = list(itertools.islice(scorecard["read_frames"](folder), MOST_FRAMES))
+        labels = scorecard["read_labels"](folder)[:MOST_FRAMES]
+        for hide in (False, True):
+            if hide:
+                frames, labels = frames[: scorecard["HIDE_LENGTH"]], labels[: scorecard["HIDE_LENGTH"]]
+                if len(labels) < scorecard["HIDE_LENGTH"] or np.isnan(labels).any():
                     continue
-                if hide:
-                    scorecard["hide"](frames, labels, jump=False)
-                for name, changes in WITHOUT.items():
-                    results[name, hide].append(score(scorecard, changes, frames, labels, hide))
+                scorecard["hide"](frames, labels, jump=True)
+            for name, changes in WITHOUT.items():
+                results[name, half, hide].append(score(scorecard, arguments.algorithm, changes, frames, labels, hide))
     rows = []
     for name in WITHOUT:
-        summary = scorecard["summarise"](results[name, False]) | scorecard["summarise"](results[name, True])
-        rows.append([name, *(f"{summary[key]:.3f}" for key in COLUMNS)])
+        summaries = [
+            scorecard["summarise"](results[name, half, False]) | scorecard["summarise"](results[name, half, True])
+            for half in HALVES
+        ]
+        rows.append([name, *(", ".join(f"{summary[key]:.3f}" for summary in summaries) for key in COLUMNS)])
     print(table(["without", *COLUMNS.values()], rows))
 
 

@@ -20,7 +20,7 @@ from ocst_ros.evaluation.metrics import Run, score
 from ocst_ros.evaluation.sequences import LabelledSequence, label_files, load_sequences, run
 from ocst_ros.evaluation.tables import SCORE_HEADINGS, score_cells, table
 from ocst_ros.io.parameter_file import read_parameters
-from ocst_ros.ros.settings import split_parameters
+from ocst_ros.stream.settings import split_parameters
 
 CONFIG = Path(__file__).resolve().parent.parent / "config"
 # Table 1 of the OCST paper has every frame correctly tracked, on cuts of these lengths.

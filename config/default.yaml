@@ -45,10 +45,12 @@
     # How many samples the one-class SVMs keep. (a whole number from 10 to 200)
     pool_size: 30
 
-    # A box with a lower confidence is not learned. (a number from 0 to 1)
+    # A box with a lower confidence is not learned, except by Eq. (6)'s pool if the matcher vouches for it. (a
+    # number from 0 to 1)
     update_threshold: 0.3
 
-    # The ranking SVMs and the colours learn from one frame in this many. (a whole number from 1 to 30)
+    # The ranking SVMs, the colours and the matcher learn from one frame in this many. (a whole number from 1
+    # to 30)
     learn_interval: 3
 
     # OCST: how many of the most promising windows get their exact score; 0 scores them all. (a whole number
@@ -70,6 +72,9 @@
     # whole number from 0 to 30)
     recent_frames: 0
 
+    # Let the trained matcher place, size and recognise the target beside the SVMs.
+    use_matcher: true
+
     # Let the box change its size and shape.
     follow_size: true
 
@@ -85,5 +90,5 @@
     # Never drop the first frame's samples from the one-class SVMs.
     pin_first_frame: true
 
-    # Judge a loss on all the evidence and search the whole frame; if off, only the confidence decides.
+    # Let the presence decide a loss, and search the whole frame; if off, only the confidence decides.
     redetect: true

@@ -12,6 +12,7 @@
     update_threshold: 0.0
     learn_interval: 1
     smooth_hog: false
+    use_matcher: false
     follow_size: false
     use_colour: false
     predict_motion: false

@@ -10,6 +10,7 @@
     learn_interval: 1
     shortlist: 0
     smooth_hog: false
+    use_matcher: false
     follow_size: false
     use_colour: false
     predict_motion: false

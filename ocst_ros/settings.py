@@ -56,15 +56,8 @@ def _setting(default: Value, description: str, limits: tuple[float, float] | Non
     return field(default=default, metadata={"description": description, "limits": limits, **more})
 
 
-_NOT_LEARNED = {
-    "lost_threshold",
-    "search_radius",
-    "update_threshold",
-    "learn_interval",
-    "follow_size",
-    "predict_motion",
-    "redetect",
-}
+# What has been learned depends on these. Every other setting is read as it is needed.
+_SHAPE_THE_MODELS = {"algorithm", "outlier_share", "pool_size", "use_colour", "smooth_hog", "pin_first_frame"}
 
 
 @dataclass(frozen=True)
@@ -76,8 +69,14 @@ class Settings:
     )
     outlier_share: float = _setting(0.5, "The share of samples that a one-class SVM leaves outside (nu).", (0.05, 0.95))
     pool_size: int = _setting(30, "How many samples the one-class SVMs keep.", (10, 200))
-    update_threshold: float = _setting(0.3, "A box with a lower confidence is not learned.", (0, 1))
-    learn_interval: int = _setting(3, "The ranking SVMs and the colours learn from one frame in this many.", (1, 30))
+    update_threshold: float = _setting(
+        0.3,
+        "A box with a lower confidence is not learned, except by Eq. (6)'s pool if the matcher vouches for it.",
+        (0, 1),
+    )
+    learn_interval: int = _setting(
+        3, "The ranking SVMs, the colours and the matcher learn from one frame in this many.", (1, 30)
+    )
     shortlist: int = _setting(
         9, "OCST: how many of the most promising windows get their exact score; 0 scores them all.", (0, 1000)
     )
@@ -95,6 +94,7 @@ class Settings:
     recent_frames: int = _setting(
         0, "CoRSVM: train on the first five frames and this many of the latest; 0 keeps the most useful pairs.", (0, 30)
     )
+    use_matcher: bool = _setting(True, "Let the trained matcher place, size and recognise the target beside the SVMs.")
     follow_size: bool = _setting(True, "Let the box change its size and shape.")
     use_colour: bool = _setting(True, "Favour the colours that set the target apart from its surroundings.")
     predict_motion: bool = _setting(True, "Search where the target is heading rather than where it was.")
@@ -103,7 +103,7 @@ class Settings:
     )
     pin_first_frame: bool = _setting(True, "Never drop the first frame's samples from the one-class SVMs.")
     redetect: bool = _setting(
-        True, "Judge a loss on all the evidence and search the whole frame; if off, only the confidence decides."
+        True, "Let the presence decide a loss, and search the whole frame; if off, only the confidence decides."
     )
 
     def __post_init__(self) -> None:
@@ -117,7 +117,8 @@ class Settings:
 
     def has_same_models(self, other: "Settings") -> bool:
         """Whether what was learned under `other` is still good."""
-        return all(value == getattr(other, name) for name, value in vars(self).items() if name not in _NOT_LEARNED)
+        names = _SHAPE_THE_MODELS | ({"recent_frames"} if self.algorithm == "corsvm" else set())
+        return all(getattr(self, name) == getattr(other, name) for name in names)
 
     def changed(self, **changes: object) -> "Settings":
         """A copy with `changes`; raises ValueError if a name is unknown or a value out of range."""

@@ -35,9 +35,10 @@ def stamp(index):
     return FIRST_STAMP + index * PERIOD
 
 
-def by_the_api(frames, box, **settings):
+def by_the_api(frames, box, period=PERIOD, **settings):
     tracker = ocst_ros.Tracker(**settings)
-    return [tracker.init(frames[0], box), *map(tracker.update, frames[1:])]
+    stamps = [index * period / 1e9 for index in range(len(frames))]
+    return [tracker.init(frames[0], box, 0), *map(tracker.update, frames[1:], stamps[1:])]
 
 
 def read_csv(path):
@@ -46,12 +47,12 @@ def read_csv(path):
 
 
 def csv_numbers(path):
-    """Rows of x, y, width, height, confidence and lost."""
-    return np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(2, 8), ndmin=2)
+    """Rows of x, y, width, height, confidence, lost and presence."""
+    return np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(2, 9), ndmin=2)
 
 
 def numbers(observations):
-    return np.array([[*seen.box, seen.confidence, seen.lost] for seen in observations])
+    return np.array([[*seen.box, seen.confidence, seen.lost, seen.presence] for seen in observations])
 
 
 class Make:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from footage import ALGORITHMS, START, frame, is_on, settled, walk
+from footage import ALGORITHMS, START, frame, is_on, paste, settled, walk
 
 from ocst_ros import Box, Tracker
 
@@ -121,7 +121,7 @@ def test_dropped_trackers_leave_nothing_for_the_garbage_collector(algorithm):
     tracker = settled(algorithm)
     for _ in range(5):
         tracker.update(frame())
-    model = weakref.ref(tracker._track._live)
+    model = weakref.ref(tracker._track._memory.live)
     gc.disable()
     try:
         tracker.reset()
@@ -212,6 +212,56 @@ def test_the_search_radius_is_a_circle_in_frame_pixels(algorithm):
         True,
         False,
     ]
+
+
+def test_a_jump_beyond_the_search_radius_is_a_loss_until_the_target_could_have_got_there(algorithm):
+    tracker, jumped = settled(algorithm, search_radius=10), np.roll(frame(START), 90, axis=1)
+    track = [tracker.update(jumped) for _ in range(20)]
+    assert all(seen.lost for seen in track[:8])
+    assert is_on(track[-1], START.moved(90, 0))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "change"),
+    [("corsvm", {"shortlist": 20}), ("ocst", {"recent_frames": 5}), ("ocst", {"lower_radius_max": 30})],
+)
+def test_a_setting_that_does_not_concern_the_model_leaves_it_alone(algorithm, change):
+    changed, untouched = settled(algorithm), settled(algorithm)
+    changed.configure(**change)
+    assert [changed.update(frame(box)) for box in PATH] == [untouched.update(frame(box)) for box in PATH]
+
+
+@pytest.mark.parametrize("use_matcher", [False, True])
+def test_the_matcher_can_be_switched_while_tracking(algorithm, use_matcher):
+    tracker = settled(algorithm, use_matcher=not use_matcher)
+    tracker.configure(use_matcher=use_matcher)
+    assert all_on([tracker.update(frame(box)) for box in PATH], PATH)
+    assert tracker.update(frame()).lost
+
+
+def test_without_the_matcher_its_network_is_never_run(algorithm, monkeypatch):
+    monkeypatch.delattr("ocst_ros.matcher.matching.shipped_network")
+    tracker = settled(algorithm, use_matcher=False)
+    assert all(tracker.update(frame()).lost for _ in range(10))
+    assert is_on([tracker.update(frame(START)) for _ in range(5)][-1], START)
+
+
+def test_stamps_carry_a_fast_target_across_dropped_frames():
+    """Its twin is where it would be if no frame had been dropped."""
+    size, path = (640, 240), walk(START, 14, 0, 20)
+    tracker = Tracker()
+    tracker.init(frame(START, size), START, stamp=100)
+    for index, box in enumerate(path[:10], 1):
+        tracker.update(frame(box, size), stamp=100 + index / 30)
+    assert is_on(tracker.update(paste(frame(path[14], size), path[10]), stamp=100 + 15 / 30), path[14])
+
+
+@pytest.mark.parametrize("stamp", [np.nan, np.inf, "now"])
+def test_a_bad_stamp_is_refused_and_the_track_goes_on(stamp):
+    tracker = settled("corsvm")
+    with pytest.raises(ValueError, match="stamp"):
+        tracker.update(frame(START), stamp)
+    assert is_on(tracker.update(frame(START), stamp=-5), START)
 
 
 def test_the_papers_settings_track_with_a_fixed_box(algorithm):

@@ -49,6 +49,7 @@ def test_every_answer_is_finite(algorithm, seed):
     for _ in range(25):
         assert np.isfinite([*seen.box, seen.confidence]).all()
         assert min(seen.box.width, seen.box.height, seen.confidence) > 0
+        assert 0 <= seen.presence <= 1
         assert seen.lost or seen.confidence >= tracker.settings.lost_threshold
         event = random.integers(12)
         if event == 0:

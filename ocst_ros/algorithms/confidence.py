@@ -11,7 +11,7 @@ from ocst_ros.features.hog import hog_blocks, smoothed
 from ocst_ros.features.region import Grid, Region
 from ocst_ros.features.sampling import Picture
 from ocst_ros.features.windows import cut_windows, standardise
-from ocst_ros.learning.one_class import OneClassSvm
+from ocst_ros.learning.one_class import OneClassSvm, squared_distances
 from ocst_ros.learning.weights import fusion_weights
 from ocst_ros.settings import Settings
 
@@ -48,15 +48,17 @@ class Verdict(NamedTuple):
     distances: list[np.ndarray]
     decisions: list[np.ndarray]
 
-    def resemblance(self, to_first: bool = False) -> float:
-        """The first window's cosine to the nearest HOG sample in the pool, or to the nearest of its seeds."""
-        return 1 - min(self.distances[0][0, : SEEDS if to_first else None].tolist()) / 2
+    @property
+    def resemblance(self) -> float:
+        """The first window's cosine to the nearest HOG sample in the pool."""
+        return 1 - min(self.distances[0][0].tolist()) / 2
 
 
 class Confidence:
     def __init__(self, settings: Settings, picture: Picture, box: Box) -> None:
         self.grid, self._is_smooth = block_grid(box), settings.smooth_hog
         seeds = self.describe(Region(picture, self.grid, self._seed_boxes(box)))
+        self._first_hog = seeds[0]
         pinned = SEEDS if settings.pin_first_frame else 0
         self.svms = [OneClassSvm(vectors, settings.pool_size, pinned, settings.outlier_share) for vectors in seeds]
         self._errors = [0.0, 0.0]
@@ -92,6 +94,10 @@ class Confidence:
         hog, bits = decisions = [svm.decide(rows) for svm, rows in zip(self.svms, distances, strict=True)]
         scores = self.weights[0] * np.exp(EXPONENT_SCALE * hog) + self.weights[1] * np.exp(EXPONENT_SCALE * bits)
         return Verdict(scores, vectors, distances, decisions)
+
+    def first_resemblance(self, verdict: Verdict) -> float:
+        """As `Verdict.resemblance`, to the first frame's samples, whether or not the pool still holds them."""
+        return 1 - min(squared_distances(verdict.vectors[0], self._first_hog)[0].tolist()) / 2
 
     def learn(self, verdict: Verdict) -> None:
         """Add the verdict's first window. An SVM that took it for an outlier has made an error, for Eq. (7) and (8)."""

@@ -91,11 +91,9 @@ def mistakes(scores: np.ndarray, margins: np.ndarray, target_score: float, count
 class Corsvm:
     """Lists of two hold the HOG view first and the Haar-like view second."""
 
-    least_caution = -0.05
-
     def __init__(self, settings: Settings, colour: ColourModel | None, picture: Picture, region: Region) -> None:
         self.grid = region.grid
-        self._settings, self._colour = settings, colour
+        self.settings, self._colour = settings, colour
         sizes = [channels * self.grid.rows * self.grid.columns for channels in (RANKING_CHANNELS, HAAR_CHANNELS)]
         capacity = PAIRS + 4 * NEW_PAIRS * settings.recent_frames
         self.svms = [RankingSvm(size, capacity, PENALTY) for size in sizes]
@@ -135,22 +133,22 @@ class Corsvm:
         return cut_windows(hog, region.own_places, *self.grid[:2]) @ self._size_svm.weights
 
     def learn(self, picture: Picture, region: Region, box: Box, frame: int) -> None:
-        if self._settings.recent_frames:
+        if self.settings.recent_frames:
             for svm in self.svms:
-                svm.forget_before(frame + 1 - self._settings.recent_frames)
+                svm.forget_before(frame + 1 - self.settings.recent_frames)
         self._train(region, region.maps["scores"], box, self._samples(picture, box, frame), frame)
 
     def _samples(self, picture: Picture, box: Box, frame: int) -> list[np.ndarray]:
         """In each view: the target, four boxes of the wrong size, and the rest of the higher-ranked set X^h."""
         boxes = resized_boxes(box, WRONG_SIZE)
-        if radius := self._settings.higher_radius:
+        if radius := self.settings.higher_radius:
             turn = 2.4 * frame  # the golden angle, which spreads the frames' samples evenly
             boxes.append(box.moved(radius * math.cos(turn), radius * math.sin(turn)))
         region = Region(picture, self.grid, boxes)
         return [cut_windows(features, region.own_places, *self.grid[:2]) for features in self.maps(region)]
 
     def _margins(self, region: Region, box: Box, shape: tuple[int, ...]) -> np.ndarray:
-        nearest, farthest = self._settings.lower_radius_min, self._settings.lower_radius_max or math.inf
+        nearest, farthest = self.settings.lower_radius_min, self.settings.lower_radius_max or math.inf
         geometry = (shape[0], shape[1]), region.place_of(box), self.grid[:2], self.grid.cell_size(box)
         return lower_ranked(*geometry, nearest, farthest, 1.0 if nearest else MOST_OVERLAP)
 

@@ -12,21 +12,19 @@ from ocst_ros.features.windows import correlate, standardised_lengths
 from ocst_ros.settings import Settings
 
 SCORE_SCALE = 0.3  # which makes the target stand about as high as under CoRSVM
-CAUTION = 0.1  # a model with no negative samples is the easier one to mislead
 _BATCH = 256  # windows scored at once, which bounds the memory
 
 
 class Ocst:
     def __init__(self, settings: Settings, confidence: Confidence) -> None:
-        self.grid, self.least_caution = confidence.grid, CAUTION
-        self._confidence, self._shortlist = confidence, settings.shortlist
+        self.settings, self.grid, self._confidence = settings, confidence.grid, confidence
 
     def score_windows(self, region: Region) -> np.ndarray:
         """The logarithm of Eq. (6), for Eq. (5): exact on the shortlist, and a close lower bound elsewhere."""
         confidence = self._confidence
         maps = confidence.maps(region)
         scores = self._lower_bound(maps)
-        count = min(self._shortlist or scores.size, scores.size)
+        count = min(self.settings.shortlist or scores.size, scores.size)
         shortlist = np.argpartition(scores, -count, axis=None)[-count:]
         for first in range(0, count, _BATCH):
             windows = shortlist[first : first + _BATCH]

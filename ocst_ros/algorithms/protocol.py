@@ -8,6 +8,7 @@ import numpy as np
 from ocst_ros.box import Box
 from ocst_ros.features.region import Grid, Region
 from ocst_ros.features.sampling import Picture
+from ocst_ros.settings import Settings
 
 
 def resized_boxes(box: Box, step: float) -> list[Box]:
@@ -18,7 +19,7 @@ def resized_boxes(box: Box, step: float) -> list[Box]:
 
 class Algorithm(Protocol):
     grid: Grid
-    least_caution: float  # see Appearance.caution
+    settings: Settings
 
     def score_windows(self, region: Region) -> np.ndarray:
         """[row, column] for every place of the first patch. The target scores about 1 more than its surroundings."""

@@ -22,7 +22,7 @@ from ocst_ros.stream.messages import Messages
 from ocst_ros.stream.settings import NodeSettings
 from ocst_ros.stream.track_manager import Report
 
-CSV_COLUMNS = "frame,stamp,x,y,width,height,confidence,lost"
+CSV_COLUMNS = "frame,stamp,x,y,width,height,confidence,lost,presence"
 _SUFFIXES = {"video": (".webm",), "plot": (".png", ".svg", ".pdf")}
 
 
@@ -69,7 +69,8 @@ def _csv(path: Path) -> Iterator[Write]:
         record, report = tracked.record, tracked.report
         x, y, width, height = report.box or (0, 0, 0, 0)
         box = f"{x:.3f},{y:.3f},{width:.3f},{height:.3f}"
-        file.write(f"{record.number},{seconds(record.stamp)},{box},{report.confidence:.6f},{report.lost:d}\n")
+        verdict = f"{report.confidence:.6f},{report.lost:d},{report.presence:.6f}"
+        file.write(f"{record.number},{seconds(record.stamp)},{box},{verdict}\n")
 
     with path.open("w", encoding="ascii", newline="") as file:
         file.write(f"{CSV_COLUMNS}\n")

@@ -14,8 +14,8 @@ RATE = 0.06
 SURROUNDINGS_PRIOR = 5.0  # how much more of the world is not the target
 
 
-@kernel("u2[:, :, ::1](f4[:, :, :, ::1])")
-def _colour_bins(patches: np.ndarray) -> np.ndarray:
+@kernel("u2[:, :, ::1](f4[:, :, :, ::1], b1)")
+def _colour_bins(patches: np.ndarray, is_grey: bool) -> np.ndarray:
     """Chroma bins are finest near grey, where most of the world is."""
     _, count, rows, columns = patches.shape
     planes = patches.reshape(3, -1)
@@ -28,7 +28,7 @@ def _colour_bins(patches: np.ndarray) -> np.ndarray:
         )
         blueness = np.int32(middle + middle * blue[pixel] / (abs(blue[pixel]) + CHROMA_KNEE))
         redness = np.int32(middle + middle * red[pixel] / (abs(red[pixel]) + CHROMA_KNEE))
-        bins[pixel] = (level * CHROMA_LEVELS + blueness) * CHROMA_LEVELS + redness
+        bins[pixel] = COLOURS + level if is_grey else (level * CHROMA_LEVELS + blueness) * CHROMA_LEVELS + redness
     return bins.reshape(count, rows, columns)
 
 
@@ -79,32 +79,38 @@ def _bhattacharyya(bins: np.ndarray, shares: np.ndarray) -> float:
 
 
 class ColourModel:
+    """Grey pictures have bins of their own, for brightness alone, so that a spell of night mode spoils no colours."""
+
     def __init__(self, region: Region, box: Box) -> None:
         self._shares = self._count(region, box)
+        self._first_shares = self._shares[0].copy()
         self._tabulate()
 
-    def likelihood(self, pixels: np.ndarray) -> np.ndarray:
+    def likelihood(self, pixels: np.ndarray, is_grey: bool) -> np.ndarray:
         """From 0 to 1 for each pixel of [brightness and chroma, patch, row, column]."""
-        return _look_up(_colour_bins(pixels), self._table)
+        return _look_up(_colour_bins(pixels, is_grey), self._table)
 
     def cell_likelihood(self, region: Region) -> np.ndarray:
         if "likelihood" not in region.maps:
-            region.maps["likelihood"] = halved(self.likelihood(region.half_cell_means)[None])[0]
+            region.maps["likelihood"] = halved(self.likelihood(region.half_cell_means, region.is_grey)[None])[0]
         return region.maps["likelihood"]
 
-    def agreement(self, region: Region) -> float:
-        """The Bhattacharyya coefficient of the target's colours and those of a region with no margin."""
-        return _bhattacharyya(_colour_bins(region.half_cell_means)[0], self._shares[0])
+    def agreement(self, region: Region) -> tuple[float, float]:
+        """Bhattacharyya coefficients of a region with no margin: with the target's colours now, and at first."""
+        bins = _colour_bins(region.half_cell_means, region.is_grey)[0]
+        return _bhattacharyya(bins, self._shares[0]), _bhattacharyya(bins, self._first_shares)
 
     def learn(self, region: Region, box: Box) -> None:
+        shown = np.s_[:, COLOURS if region.is_grey else 0 :]
         # The last term keeps fading shares from becoming denormal numbers, which are slow.
-        self._shares += RATE * (self._count(region, box) - self._shares) + 1e-12
+        self._shares[shown] += RATE * (self._count(region, box) - self._shares)[shown] + 1e-12
         self._tabulate()
 
     def _count(self, region: Region, box: Box) -> np.ndarray:
-        bins = _colour_bins(region.half_cell_means)[0]
+        bins = _colour_bins(region.half_cell_means, False)[0]
         cells = region.in_cells(box)  # there are two bins to a cell
-        return _histograms(bins, 2 * cells.centre[0], 2 * cells.centre[1], cells.width, cells.height)
+        colours = _histograms(bins, 2 * cells.centre[0], 2 * cells.centre[1], cells.width, cells.height)
+        return np.hstack([colours, colours.reshape(2, BRIGHTNESS_LEVELS, -1).sum(2)])
 
     def _tabulate(self) -> None:
         target, surroundings = self._shares

@@ -42,7 +42,7 @@ class Region:
 
     def __init__(self, picture: Picture, grid: Grid, boxes: Sequence[Box], margin: Margin = (0, 0)) -> None:
         self.grid, self.box, self.margin = grid, boxes[0], margin
-        self._frame_size = picture.width, picture.height
+        self._frame_size, self.is_grey = (picture.width, picture.height), picture.is_grey
         rows, columns = grid.rows + 2 * margin[0] + 2, grid.columns + 2 * margin[1] + 2
         wider, taller = grid.width_share * columns / grid.columns, grid.height_share * rows / grid.rows
         left, up = (wider - 1) / 2, (taller - 1) / 2
@@ -90,4 +90,5 @@ class Region:
         step_x, step_y = width / self.pixels.shape[3], height / self.pixels.shape[2]
         origin = left + step_x / 2 - 0.5, top + step_y / 2 - 0.5
         planes = tuple(Plane(channel[0], step_x, step_y, *origin) for channel in self.pixels)
-        return Picture(Frame(*self._frame_size, planes, BRIGHTNESS_CHROMA_TO_BGR), Levels())
+        picture = Picture(Frame(*self._frame_size, planes, BRIGHTNESS_CHROMA_TO_BGR), Levels())
+        return picture.corrected(None, self.is_grey)

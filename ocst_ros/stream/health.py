@@ -49,6 +49,7 @@ class Health:
             "reason": reason,
             "track_id": str(report.track_id or ""),
             "confidence": f"{report.confidence:.3f}",
+            "presence": f"{report.presence:.3f}",
             "frame_rate_hz": f"{len(durations) / elapsed if elapsed > 0 else 0:.1f}",
             "mean_ms_per_frame": f"{1000 * sum(durations) / max(len(durations), 1):.2f}",
             "longest_ms_per_frame": f"{1000 * max(durations, default=0):.2f}",

@@ -14,6 +14,7 @@ TOPICS = {
     "target/bbox": "sensor_msgs/msg/RegionOfInterest",
     "target/lost": "std_msgs/msg/Bool",
     "target/confidence": "std_msgs/msg/Float32",
+    "target/presence": "std_msgs/msg/Float32",
     "target/polygon": "geometry_msgs/msg/PolygonStamped",
     "target/detection": "vision_msgs/msg/Detection2D",
 }
@@ -31,6 +32,7 @@ class Messages:
         yield "target/bbox", self._roi(box.clipped(width, height) if box else None)
         yield "target/lost", self._new("std_msgs/msg/Bool", data=bool(report.lost))
         yield "target/confidence", self._new("std_msgs/msg/Float32", data=float(report.confidence))
+        yield "target/presence", self._new("std_msgs/msg/Float32", data=float(report.presence))
         yield "target/polygon", self._polygon(box, header)
         if TOPICS["target/detection"] in self._types:
             yield "target/detection", self._detection(box or Box(0.0, 0.0, 0.0, 0.0), report, header)

@@ -38,6 +38,7 @@ class Report(NamedTuple):
     box: Box | None = None
     confidence: float = 0.0
     lost: bool = True
+    presence: float = 0.0
     track_id: int = 0
     class_id: str = ""
     reason: str = NO_TARGET
@@ -64,7 +65,7 @@ class TrackManager:
     def report(self) -> Report:
         """What may be published: no box counts unless its frame shows the present."""
         if self._timeline.fault and self._track.box:
-            return self._track._replace(confidence=0.0, lost=True, reason=self._timeline.fault)
+            return self._track._replace(confidence=0.0, presence=0.0, lost=True, reason=self._timeline.fault)
         return self._track
 
     def see(
@@ -238,7 +239,7 @@ class TrackManager:
         nearest_first = sorted((each.box for each in candidates), key=lambda box: math.dist(box.centre, last_place))
         if not any(self.tracker.reacquire(seen.frame, box) for box in nearest_first):
             return False
-        self._record(seen, self.tracker.update(seen.frame))
+        self._record(seen, self.tracker.update(seen.frame, seen.time / SECOND))
         return True
 
     def _fits(self, seen: StampedFrame, box: Box) -> bool:
@@ -252,7 +253,7 @@ class TrackManager:
     def _start(self, seen: StampedFrame, box: Box, class_id: str = "", keeps_tracklet: bool = False) -> bool:
         self.learn()
         try:
-            found = self.tracker.init(seen.frame, box)
+            found = self.tracker.init(seen.frame, box, seen.time / SECOND)
         except ValueError as error:
             self._warn(f"target refused: {error}")
             return False
@@ -272,7 +273,7 @@ class TrackManager:
     def _locate(self, seen: StampedFrame) -> None:
         if seen.follows_gap:
             self.tracker.lose()
-        self._record(seen, self.tracker.locate(seen.frame))
+        self._record(seen, self.tracker.locate(seen.frame, seen.time / SECOND))
         self._has_lesson = True
 
     def _record(self, seen: StampedFrame, found: "Observation") -> None:
@@ -282,7 +283,7 @@ class TrackManager:
             reason = "the confidence is below lost_threshold"
         else:
             reason = "no candidate is verified as the target" if found.lost else ""
-        self._track = self._track._replace(box=found.box, confidence=found.confidence, lost=bool(reason), reason=reason)
+        self._track = self._track._replace(**found._replace(lost=bool(reason))._asdict(), reason=reason)
         self._note_place(seen)
 
     def _note_place(self, seen: StampedFrame) -> None:

@@ -1,9 +1,7 @@
-"""All that is known of how the target looks, and the means to find it, size it and judge a box by that."""
+"""All that has been learned of how the target looks, and how the SVMs score a frame by it."""
 
 import copy
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 from ocst_ros.algorithms.confidence import Confidence, Verdict, block_grid
 from ocst_ros.algorithms.corsvm import Corsvm, ranking_grid
@@ -11,44 +9,24 @@ from ocst_ros.algorithms.ocst import Ocst
 from ocst_ros.algorithms.protocol import Algorithm, resized_boxes
 from ocst_ros.box import Box
 from ocst_ros.features.colour import ColourModel
-from ocst_ros.features.haar import contrast
 from ocst_ros.features.peaks import vertex
 from ocst_ros.features.region import Margin, Region
 from ocst_ros.features.sampling import Picture
 from ocst_ros.features.windows import window_means
+from ocst_ros.learning.ranking import FIRST_FRAMES
+from ocst_ros.matcher.matching import Template
 from ocst_ros.settings import Settings
-from ocst_ros.tracking.cues import Cues, Usual
-from ocst_ros.tracking.outline import Outline
-from ocst_ros.tracking.response import Peak, Response
+from ocst_ros.tracking.history import Average, Scores
+from ocst_ros.tracking.response import Response
 
-# Margins of searched regions, in cells; the target is about eight cells across.
-CLOSE, NEAR, WIDE = (5, 5), (9, 9), (19, 19)
-MOST_MARGIN = 64
-
-COLOUR_WEIGHT = 1.0
-SIZE_STEP = 1.13
-SHAPE_EVERY = 2
-SCALE_GAIN, ASPECT_GAIN = 0.47, 0.3  # the shares of a step that one frame may take
-UNCHANGED_RESEMBLANCE, CHANGED_RESEMBLANCE = 0.8, 0.5  # to the first frame
-NOISE_CONTRAST = 3.0  # grey levels
-LEAST_IN_VIEW = 0.3
-
-
-class Candidate(NamedTuple):
-    """A box as one model of the target judged it."""
-
-    model: "Appearance"
-    box: Box
-    confidence: float
-    match: float
-    in_view: float  # the share of the box that lies inside the frame
-    cues: Cues
-    verdict: Verdict
-    peak: Peak
-
-    @property
-    def is_possible(self) -> bool:
-        return self.confidence >= self.model.settings.lost_threshold and self.in_view > LEAST_IN_VIEW
+NEAR = 6, 6  # the margin of an ordinary search, in cells: most of the target's size, and the matcher sees farther
+MOST_MARGIN = 64  # which bounds the cost of a large `search_radius`
+SIZE_STEP = 1.13  # between the boxes that are scored for size: half a cell at each edge
+ASPECT_SHARE = 0.4  # of such a step: shape changes more slowly than scale
+BASELINE_TIMES = 0.6, 4.0  # seconds, over which what is usual is averaged: to show a sudden change, and a slow one
+FIRST_SHARE = 0.7  # of its own frame's prominence, which a new model reaches on the next
+ENOUGH_COLOURS = 0.5  # of the usual agreement; shade and a turn seldom take more
+MOST_STRENGTH = 1.2  # so that one splendid cue cannot hide a bad one
 
 
 class Appearance:
@@ -63,42 +41,41 @@ class Appearance:
             if settings.algorithm == "ocst"
             else Corsvm(settings, self.colour, picture, region)
         )
-        self._outline = Outline(self.colour, region, box) if self.colour else None
-        cues, verdict = self._measure(picture, self._respond(region, ()).nearest(), box)
-        self.usual, self.first_confidence = Usual(cues), float(verdict.scores[0])
-        self._change = 0.0  # from 0 to 1: how unlike its first frame the target has become
-        self._size = box.width / picture.extent, box.height / picture.extent
-        self._last_lesson = region, box
-
-    @property
-    def caution(self) -> float:
-        """How much more match than normal a box needs, to be believed."""
-        return max(self.usual.caution, self.algorithm.least_caution)
+        self.first_template = self.template = Template(picture, box)
+        self.baselines: tuple[Average, ...] = ()
+        self.first_confidence = float(self.appraise(picture, box)[1].scores[0])
+        self._first_prominence = FIRST_SHARE * self._respond(region).nearest().prominence
+        self._last_lesson, self._last_frame = (region, box), 0
 
     def copy(self) -> "Appearance":
-        unchanging = self.settings, self._last_lesson, self.grid, self.confidence.grid, self.usual.cues
+        unchanging = self.settings, self._last_lesson, self.first_template, self.template, self.baselines
         return copy.deepcopy(self, {id(shared): shared for shared in unchanging})
 
-    def relearned(self, settings: Settings) -> "Appearance":
-        """A model with other settings, made from the last view that this one learned."""
-        region, box = self._last_lesson
-        return Appearance(settings, region.as_picture(), box)
+    def configured(self, settings: Settings) -> "Appearance":
+        """This model; or a new one, made from the last view that it learned, if it was shaped by other settings."""
+        if not settings.has_same_models(self.settings):
+            region, box = self._last_lesson
+            model = Appearance(settings, region.as_picture(), box)
+            model.first_template, model.template = self.first_template, self.template
+            return model
+        self.settings = self.algorithm.settings = settings
+        return self
 
-    def box_around(self, centre: tuple[float, float], picture: Picture, scale: float = 1.0) -> Box:
-        """A box of the size that the target had when this model last held it."""
-        return Box.around(*centre, *(side * picture.extent * scale for side in self._size)).confined(
-            picture.width, picture.height
-        )
+    def search(self, picture: Picture, box: Box, margin: Margin) -> Response:
+        return self._respond(Region(picture, self.grid, [box], margin))
 
-    def search(self, picture: Picture, box: Box, margin: Margin, avoid: Sequence[Box] = ()) -> Response:
-        return self._respond(Region(picture, self.grid, [box], margin), avoid)
+    def _respond(self, region: Region) -> Response:
+        scores = self.algorithm.score_windows(region)
+        if self.colour:
+            scores += window_means(self.colour.cell_likelihood(region), *self.grid[:2])[0]
+        return Response(region, scores)
 
-    def search_near(self, picture: Picture, box: Box, avoid: Sequence[Box] = ()) -> Peak:
-        """The best window within the search radius."""
-        response = self.search(picture, box, self._margin(box), avoid)
+    def search_near(self, picture: Picture, box: Box) -> Response:
+        """The windows within the search radius."""
+        response = self.search(picture, box, self._margin(box))
         if self.settings.search_radius:
             response.exclude_beyond(self.settings.search_radius)
-        return response.nearest() if self.settings.predict_motion else response.highest()
+        return response
 
     def _margin(self, box: Box) -> Margin:
         if not (radius := self.settings.search_radius):
@@ -106,53 +83,38 @@ class Appearance:
         width, height = self.grid.cell_size(box)
         return min(math.ceil(radius / height), MOST_MARGIN), min(math.ceil(radius / width), MOST_MARGIN)
 
-    def _respond(self, region: Region, avoid: Sequence[Box]) -> Response:
-        scores = self.algorithm.score_windows(region)
-        if self.colour:
-            scores += COLOUR_WEIGHT * window_means(self.colour.cell_likelihood(region), *self.grid[:2])[0]
-        return Response(region, scores, avoid)
+    def fitted(self, picture: Picture, box: Box) -> Box:
+        """The box at the size and shape that score best, within a step of its own."""
+        same, larger, smaller, wider, taller = self.algorithm.score_sizes(
+            picture, resized_boxes(box, SIZE_STEP)
+        ).tolist()
+        scale, aspect = (
+            SIZE_STEP ** vertex(smaller, same, larger),
+            SIZE_STEP ** (ASPECT_SHARE * vertex(taller, same, wider)),
+        )
+        return box.scaled(scale * aspect, scale / aspect)
 
-    def strength(self, peak: Peak) -> float:
-        """About 1 on the target: a first, cheap opinion on whether a peak is worth examining."""
-        return self.usual.strength(peak.prominence)
-
-    def examine(self, picture: Picture, peak: Peak, after_gap: bool = False) -> Candidate:
-        """Fit the peak's box to what is there, and judge it. `after_gap` lets the size take a whole step."""
-        box = self._fitted(picture, peak, after_gap) if self.settings.follow_size else peak.box
-        return self.judge(picture, peak, box.confined(picture.width, picture.height))
-
-    def _fitted(self, picture: Picture, peak: Peak, after_gap: bool) -> Box:
-        boxes = resized_boxes(peak.box, SIZE_STEP)
-        # Shape changes more slowly than scale, so its two patches are spent only on every other frame.
-        count = 5 if after_gap or self.usual.count % SHAPE_EVERY == 0 else 3
-        same, larger, smaller, *shapes = self.algorithm.score_sizes(picture, boxes[:count]).tolist()
-        scale = SIZE_STEP ** ((1 if after_gap else SCALE_GAIN) * vertex(smaller, same, larger))
-        aspect = SIZE_STEP ** (ASPECT_GAIN * vertex(shapes[1], same, shapes[0])) if shapes else 1.0
-        box = peak.box.scaled(scale * aspect, scale / aspect)
-        # While the target still looks as it first did, the model knows its size better than colour does.
-        return self._outline.fitted(peak.region, box, self._change) if self._outline and self._change else box
-
-    def judge(self, picture: Picture, peak: Peak, box: Box) -> Candidate:
-        cues, verdict = self._measure(picture, peak, box)
-        in_view = box.clipped(picture.width, picture.height).area / box.area
-        return Candidate(self, box, float(verdict.scores[0]), self.usual.match(cues), in_view, cues, verdict, peak)
-
-    def _measure(self, picture: Picture, peak: Peak, box: Box) -> tuple[Cues, Verdict]:
+    def appraise(self, picture: Picture, box: Box) -> tuple[Region, Verdict]:
+        """Eq. (6) at one box."""
         region = Region(picture, self.confidence.grid, [box])
-        verdict = self.confidence.judge(self.confidence.describe(region))
-        colour = self.colour.agreement(region) if self.colour else 1.0
-        spread = contrast(region.half_cell_means[0, 0]) + NOISE_CONTRAST
-        return Cues(peak.prominence, verdict.resemblance(), colour, spread), verdict
+        return region, self.confidence.judge(self.confidence.describe(region))
 
-    def accept(self, picture: Picture, target: Candidate) -> None:
-        """Note what is usual, from a frame on which the target was held."""
-        self.usual.add(target.cues)
-        self._size = target.box.width / picture.extent, target.box.height / picture.extent
-        lost_resemblance = UNCHANGED_RESEMBLANCE - target.verdict.resemblance(to_first=True)
-        self._change = min(max(lost_resemblance / (UNCHANGED_RESEMBLANCE - CHANGED_RESEMBLANCE), 0), 1)
+    def strength(self, prominence: float) -> float:
+        """A peak's prominence as a share of the target's usual one."""
+        usual = self.baselines[0].scores.prominence if self.baselines else self._first_prominence
+        return min(prominence / max(usual, 1e-2), MOST_STRENGTH)
 
-    def learn(self, picture: Picture, target: Candidate, frame: int) -> None:
-        region, box = self._last_lesson = target.peak.region, target.box
-        self.algorithm.learn(picture, region, box, frame)
-        if self.colour:
-            self.colour.learn(region, box)
+    def share_of_colours(self, scores: Scores) -> float:
+        """1 while a box has enough of the target's usual colours, and down to 0 with none."""
+        usual = self.baselines[0].scores.colour if self.baselines and self.colour else 0
+        return min(scores.colour / (ENOUGH_COLOURS * usual), 1) if usual else 1.0
+
+    def learn(self, picture: Picture, region: Region, box: Box, scores: Scores, frame: int, seconds: float) -> None:
+        means = zip(self.baselines or [Average(scores)] * 2, BASELINE_TIMES, strict=True)
+        self.baselines = tuple([mean.including(scores, seconds, memory) for mean, memory in means])
+        if frame < FIRST_FRAMES or frame - self._last_frame >= self.settings.learn_interval:
+            self._last_lesson, self._last_frame = (region, box), frame
+            self.template = Template(picture, box)
+            self.algorithm.learn(picture, region, box, frame)
+            if self.colour:
+                self.colour.learn(region, box)

@@ -1,65 +1,92 @@
-"""The evidence that a box holds the target, measured against what is usual for this target."""
+"""The evidence that a box is on the target: what the judge is given."""
 
+import math
 from typing import NamedTuple
+
+from ocst_ros.box import Box
+from ocst_ros.tracking.history import TRACKLET_TIME, Tracklet
+from ocst_ros.tracking.proposal import Proposal
+
+
+class Situation(NamedTuple):
+    """What is known of the track before any box is looked at."""
+
+    expected: Box
+    trusted: Box  # the target's size when the trusted model last saw it
+    seconds_lost: float
+    scene_change: float
 
 
 class Cues(NamedTuple):
-    prominence: float  # of the algorithm's peak above the scores around it
-    resemblance: float  # the cosine to the nearest HOG sample in the one-class pool
-    colour: float  # agreement with the target's colours
-    contrast: float  # of brightness within the box
+    """Each is larger the likelier the target. A change is from what is usual for it, and a trend from the long run."""
+
+    # The matcher's opinion: now, along the tracklet, and at the last drift check.
+    heat: float
+    overlap: float
+    visible: float
+    identity: float
+    identity_change: float
+    recent_heat: float
+    recent_identity: float
+    identity_trend: float
+    checked_heat: float
+    checked_overlap: float
+    checked_visible: float
+    # The first frame's models.
+    first_shape: float
+    first_colour: float
+    first_shape_change: float
+    first_shape_trend: float
+    first_colour_trend: float
+    # The models that keep learning.
+    strength: float
+    recent_strength: float
+    shape_change: float
+    colour_change: float
+    same_contrast: float
+    # Motion and history.
+    in_view: float
+    age: float
+    nearness: float
+    same_aspect: float
+    same_scene: float
+    smoothness: float
+    unlike_distractors: float
+    away_from_distractors: float
 
 
-WEIGHTS = Cues(0.38, 0.33, 0.17, 0.12)
-MOST_RATIO = 1.1  # so that one splendid cue cannot hide a bad one
-WRONG_COLOUR, WRONG_COLOUR_COST = 0.5, 0.5  # two people have much the same shape, but seldom the same clothes
-RATE = 0.055
-# The first frame is judged by a model made from that very frame; later ones reach about these shares of its cues.
-AFTER_FIRST_FRAME = Cues(0.72, 0.62, 0.85, 1.0)
-
-ORDINARY_SWING = 0.115
-SWING_RATE = 0.02
-CAUTION_GAIN, MOST_CAUTION = 5.0, 0.12
+MATCHER_CUES = Cues._fields[: Cues._fields.index("first_shape")]
 
 
-class Usual:
-    """Running means over the frames on which the target was held."""
-
-    def __init__(self, first: Cues) -> None:
-        self.cues = Cues(*(cue * share for cue, share in zip(first, AFTER_FIRST_FRAME, strict=True)))
-        self._swing = ORDINARY_SWING  # how far the cues stray from their means
-        self.count = 2
-
-    @property
-    def caution(self) -> float:
-        """How much more match to ask for. A dip that is normal for a flapping bird is not for a parked car."""
-        return min(CAUTION_GAIN * (ORDINARY_SWING - self._swing), MOST_CAUTION)
-
-    def strength(self, prominence: float) -> float:
-        return prominence / max(self.cues.prominence, 0.02)
-
-    def match(self, cues: Cues) -> float:
-        """About 1 for the target, and 0.3 for scenery."""
-        ratios = self._ratios(cues)
-        mean = sum([weight * min(max(ratio, 0), MOST_RATIO) for weight, ratio in zip(WEIGHTS, ratios, strict=True)])
-        return mean - WRONG_COLOUR_COST * max(WRONG_COLOUR - ratios[2], 0)
-
-    def add(self, cues: Cues) -> None:
-        prominence, resemblance, _, _ = self._ratios(cues)
-        self._swing += SWING_RATE * (min((abs(prominence - 1) + abs(resemblance - 1)) / 2, 0.3) - self._swing)
-        self.count += 1
-        rate = max(RATE, 1 / self.count)
-        self.cues = Cues(*[usual + rate * (cue - usual) for cue, usual in zip(cues, self.cues, strict=True)])
-
-    def relax(self) -> None:
-        """The target is back after a loss, and may not look as steady as it did."""
-        self._swing = max(self._swing, ORDINARY_SWING)
-
-    def _ratios(self, cues: Cues) -> tuple[float, float, float, float]:
-        usual = self.cues
-        return (
-            self.strength(cues.prominence),
-            cues.resemblance / max(usual.resemblance, 0.1),
-            cues.colour / max(usual.colour, 0.1),
-            min(cues.contrast / usual.contrast, usual.contrast / cues.contrast),
-        )
+def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distractor_shape: float) -> Cues:
+    expected, trusted, seconds_lost, scene_change = situation
+    model, box, scores, recent = proposal.model, proposal.box, proposal.scores, tracklet.history.scores
+    usual, long_run = (baseline.scores for baseline in model.baselines) if model.baselines else (scores, scores)
+    return Cues(
+        *proposal.opinion,
+        identity_change=scores.identity - usual.identity,
+        recent_heat=recent.heat,
+        recent_identity=recent.identity,
+        identity_trend=recent.identity - long_run.identity,
+        checked_heat=tracklet.drift_check.heat,
+        checked_overlap=tracklet.drift_check.overlap,
+        checked_visible=tracklet.drift_check.visible,
+        first_shape=scores.first_shape,
+        first_colour=scores.first_colour,
+        first_shape_change=scores.first_shape - usual.first_shape,
+        first_shape_trend=recent.first_shape - long_run.first_shape,
+        first_colour_trend=recent.first_colour - long_run.first_colour,
+        strength=model.strength(scores.prominence),
+        recent_strength=model.strength(recent.prominence),
+        shape_change=scores.shape - usual.shape,
+        colour_change=scores.colour - usual.colour,
+        same_contrast=math.exp(-abs(scores.log_contrast - usual.log_contrast)),
+        in_view=proposal.in_view,
+        age=1 - math.exp(-tracklet.history.seconds / TRACKLET_TIME),
+        nearness=math.exp(-expected.separation(box) / (1 + 2 * seconds_lost)),
+        same_aspect=math.exp(-abs(math.log(box.width / box.height * trusted.height / trusted.width))),
+        same_scene=1 - scene_change,
+        smoothness=1 - tracklet.jolt,
+        unlike_distractors=scores.shape - distractor_shape,
+        away_from_distractors=1 - tracklet.distractor,
+    )

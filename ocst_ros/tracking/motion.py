@@ -3,33 +3,41 @@
 import math
 
 from ocst_ros.box import Box
-from ocst_ros.features.sampling import Picture
+from ocst_ros.camera.alignment import Similarity
 
-OLD_VELOCITY_SHARE, NEW_STEP_SHARE = 0.5, 0.4
-COASTING_SHARE = 0.8
+VELOCITY_TIME = 0.05  # seconds, over which the target's own velocity is averaged
+DAMPING = 0.8  # the share of it that is counted on, since boxes jitter
+COASTING_TIME = 0.15  # seconds, in which a lost target is taken to slow down
 
 
-def separation(box: Box, other: Box) -> float:
-    """The distance between two centres, in sizes of the first box."""
-    return math.dist(box.centre, other.centre) / math.sqrt(box.area)
+def carried(box: Box, camera: Similarity) -> Box:
+    """Where a box on the scenery is after the camera's move."""
+    centre, zoom = camera(complex(*box.centre)), camera.sudden_zoom
+    return Box.around(centre.real, centre.imag, zoom * box.width, zoom * box.height)
 
 
 class Motion:
-    """Constant velocity, damped. `box` is the target's last place, or while it is lost the place it coasts to."""
+    """Constant velocity over the scenery. `box` is the target's last place, or the place that it has coasted to."""
 
     def __init__(self, box: Box) -> None:
-        self.box, self._right, self._down = box, 0.0, 0.0
+        self.box, self._velocity = box, 0j
+        self._level_box, self._roll = box, 0.0  # from before the camera began to roll
 
-    @property
-    def expected(self) -> Box:
-        return self.box.moved(self._right, self._down)
+    def follow(self, camera: Similarity) -> None:
+        self.box, self._velocity = carried(self.box, camera), self._velocity * camera.turn
+        if roll := camera.sudden_roll:
+            self._roll += roll
+            self.box = self._level_box.turned(self._roll).centred_on(self.box.centre)
+        else:
+            self._level_box, self._roll = self.box, 0.0
 
-    def move_to(self, box: Box) -> None:
-        (x, y), (old_x, old_y) = box.centre, self.box.centre
-        self._right = OLD_VELOCITY_SHARE * self._right + NEW_STEP_SHARE * (x - old_x)
-        self._down = OLD_VELOCITY_SHARE * self._down + NEW_STEP_SHARE * (y - old_y)
-        self.box = box
+    def expected(self, seconds: float) -> Box:
+        step = DAMPING * self._velocity * seconds
+        return self.box.moved(step.real, step.imag)
 
-    def coast(self, picture: Picture) -> None:
-        self.box = self.expected.confined(picture.width, picture.height)
-        self._right, self._down = COASTING_SHARE * self._right, COASTING_SHARE * self._down
+    def move_to(self, box: Box, seconds: float) -> None:
+        velocity = (complex(*box.centre) - complex(*self.box.centre)) / seconds
+        self.box, self._velocity = box, velocity + (self._velocity - velocity) * math.exp(-seconds / VELOCITY_TIME)
+
+    def coast_to(self, box: Box, seconds: float) -> None:
+        self.box, self._velocity = box, self._velocity * math.exp(-seconds / COASTING_TIME)

@@ -1,40 +1,28 @@
 """The scores of every window in a searched region, and the best of them."""
 
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ocst_ros.box import Box
 from ocst_ros.features.peaks import find_peak, prominence
 from ocst_ros.features.region import Region
 
-REACH = 4  # cells, of the neighbourhood that a peak must rise above
-DISTANCE_COST = 0.25  # for a move of the target's own size
+REACH = 4  # cells, of the neighbourhood that a peak must rise above: half a target
+DISTANCE_COST = 0.25  # for a move of the target's own size: enough to break a tie with a neighbour
 NEAR_SHARPNESS, FAR_SHARPNESS = 0.5, 0.8  # 0 ranks windows by score, and 1 by prominence
 
 
 class Peak(NamedTuple):
     box: Box
     prominence: float
-    region: Region
 
 
 class Response:
-    def __init__(self, region: Region, scores: np.ndarray, avoid: Sequence[Box]) -> None:
+    def __init__(self, region: Region, scores: np.ndarray) -> None:
         self.region, self._scores = region, scores
         self._prominences = prominence(scores, REACH)
-        for box in avoid:
-            self.exclude(box)
-
-    def exclude(self, box: Box) -> None:
-        """Rule out the windows whose centres lie in this box."""
-        rows, columns = (
-            slice(max(math.ceil(middle - cells / 2), 0), max(math.ceil(middle + cells / 2), 0))
-            for middle, cells in zip(self.region.place_of(box), self.region.grid[:2], strict=True)
-        )
-        self._prominences[rows, columns] = -np.inf
 
     def exclude_beyond(self, radius: float) -> None:
         """Rule out the windows farther from the middle than this many frame pixels."""
@@ -50,11 +38,31 @@ class Response:
         """The highest score, less a little for distance from where the target is expected."""
         return self._peak(NEAR_SHARPNESS, DISTANCE_COST)
 
-    def sharpest(self) -> Peak:
+    def sharpest(self, count: int) -> list[Peak]:
         """For places that the model was not trained on, where a high score says less than a sharp one."""
-        return self._peak(FAR_SHARPNESS, 0)
+        peaks, (rows, columns) = [], self.region.grid[:2]
+        for _ in range(count):
+            peaks.append(self._peak(FAR_SHARPNESS, 0))
+            row, column = map(round, self.region.place_of(peaks[-1].box))
+            top, left = max(row - rows * 3 // 4, 0), max(column - columns * 3 // 4, 0)
+            self._prominences[top : row + rows * 3 // 4 + 1, left : column + columns * 3 // 4 + 1] = -np.inf
+        return peaks
+
+    def prominence_at(self, box: Box) -> float:
+        """The most within a cell of the box."""
+        row, column = (round(at) for at in self.region.place_of(box))
+        near = self._prominences[max(row - 1, 0) : max(row + 2, 0), max(column - 1, 0) : max(column + 2, 0)]
+        return float(near.max(initial=0))
+
+    def resampled(self, area: Box, cells: int) -> np.ndarray:
+        """The scores of windows centred on a square grid of cells over this part of the frame."""
+        width, height = self.region.grid.cell_size(self.region.box)
+        row, column = self.region.place_of(Box(area.x, area.y, area.width / cells, area.height / cells))
+        to_places = np.array([[area.width / cells / width, 0, column], [0, area.height / cells / height, row]])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(self._scores, to_places, (cells, cells), flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
     def _peak(self, sharpness: float, cost: float) -> Peak:
         cells = self.region.grid.rows * self.region.grid.columns
         row, column, height = find_peak(self._scores, self._prominences, sharpness, cost / cells)
-        return Peak(self.region.box_at(row, column), height, self.region)
+        return Peak(self.region.box_at(row, column), height)

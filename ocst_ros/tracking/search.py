@@ -1,114 +1,118 @@
-"""Looking for a lost target, and verifying that what is found is it."""
+"""Finding a frame's candidates: where to look, with which model, and what each box that is found is worth."""
 
-from collections import deque
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ocst_ros.box import Box
+from ocst_ros.camera.alignment import Similarity
 from ocst_ros.features.sampling import Picture
-from ocst_ros.tracking.appearance import Appearance, Candidate
+from ocst_ros.tracking.appearance import Appearance
+from ocst_ros.tracking.cues import Cues, Situation, gather
+from ocst_ros.tracking.distractors import Distractors
+from ocst_ros.tracking.history import Average, Tracklet
+from ocst_ros.tracking.judge import Judge
 from ocst_ros.tracking.memory import Memory
-from ocst_ros.tracking.motion import separation
-from ocst_ros.tracking.response import Peak
+from ocst_ros.tracking.motion import carried
+from ocst_ros.tracking.proposal import Proposal, check_drift, propose
 from ocst_ros.tracking.sweep import Sweep
 
-# The match that verifies a candidate at the expected place, and far from it, where there is more to mistake for it.
-AT_SIGHT_NEAR, AT_SIGHT_FAR = 0.68, 0.8
-TRAIL_NEAR, TRAIL_FAR = 0.4, 0.63
-FAR, FAR_GROWTH = 2.0, 0.05  # in sizes of the target, and more for each frame that it has been lost
-TRAIL_LENGTH = 6  # frames
-CLUTTER_LEAD = 0.1
-FADING = 0.96  # each frame, of the best clutter and of the caution that the target had earned
-HASTY_FRAMES = 45  # most losses end this soon; a longer one sweeps on every other frame
-LEAST_IN_VIEW = 0.5
-
-PROMISING_STRENGTH, PROMISING_MATCH = 0.2, 0.32
-HOME_BONUS, TRAIL_BONUS = 1.15, 1.1
+SAME_PLACE = 0.7  # sizes of the box, within which a candidate continues a tracklet
+PROMISING_PRESENCE = 0.05  # of a candidate that is worth following into the next frame
+PROMISING_STRENGTH = 0.3  # of a peak of the sweep that is worth the matcher's time
+SIZE_PULL = 0.15  # towards the target's own size, so that a candidate cannot grow until it fits something
+HASTY_TIME = 1.5  # seconds; most losses end this soon, and a longer one sweeps on every other frame
+CHECK_EVERY = 8  # frames between drift checks; a doubted track gets them three times as often
 
 
-def match_needed(candidate: Candidate, expected: Box, frames_lost: int = 0) -> float:
-    """What convinces at first sight."""
-    return _by_distance(AT_SIGHT_NEAR + candidate.model.caution, AT_SIGHT_FAR, candidate.box, expected, frames_lost)
+class Step(NamedTuple):
+    """A frame, and what has happened since the one before."""
+
+    number: int
+    picture: Picture
+    camera: Similarity
+    seconds: float
+    situation: Situation
 
 
-def _by_distance(near: float, far: float, box: Box, expected: Box, frames_lost: int) -> float:
-    return near + (far - near) * min(separation(expected, box) / (FAR + FAR_GROWTH * frames_lost), 1)
+class Candidate(NamedTuple):
+    proposal: Proposal
+    tracklet: Tracklet
+    cues: Cues
+    is_rival: bool  # it is judged as a find, and not as the next step of a track
+    presence: float
 
 
 class Search:
-    """One spell of being lost. It changes no model."""
-
-    def __init__(self, live: Appearance, memory: Memory) -> None:
-        self._live = live
-        self._plan = [(live, 1.0), (memory.trusted, 1), (live, 0.75), (live, 1.33)]
-        self._plan += [(live, 1), (memory.first, 1), (live, 0.55), (live, 1.8)]
+    def __init__(self, memory: Memory, judge: Judge) -> None:
+        self._memory, self._judge = memory, judge
+        self.distractors = Distractors(memory.live)
+        self.candidates: list[Candidate] = []  # of the previous frame, best first
         self._sweep: Sweep | None = None
-        self._trail: deque[Candidate] = deque(maxlen=TRAIL_LENGTH)  # the best candidate, while it is the same thing
-        self._clutter = 0.0  # the best match of the trails that were given up
-        self._frames = 0
 
-    def step(self, picture: Picture, expected: Box, avoid: Sequence[Box]) -> tuple[Candidate, bool]:
-        """The best guess in this frame, and whether it is verified."""
-        self._frames += 1
-        at_home = self._live.search_near(picture, expected, avoid)
-        if best := self._best_candidate(picture, at_home, expected, avoid):
-            self._extend_trail(best)
-            if best.in_view >= LEAST_IN_VIEW and (verified := self._verified(picture, expected)):
-                return verified, True
+    def restart_sweep(self) -> None:
+        self._sweep = None
+
+    def follow(self, step: Step, is_held: bool) -> Candidate:
+        """The candidate that continues the track."""
+        last = self.candidates[0].proposal if is_held and self.candidates else None
+        proposal = propose(self._memory.live, step.picture, step.situation.expected, last)
+        tracklet = self._extended(step, proposal, step.situation.expected)
+        if (
+            proposal.model.settings.use_matcher
+            and step.number % (CHECK_EVERY if is_held else CHECK_EVERY // 3 + 1) == 1
+        ):
+            tracklet = tracklet._replace(drift_check=check_drift(self._memory.trusted, step.picture, proposal.box))
+        return self._judged(step, proposal, tracklet, is_rival=False)
+
+    def recover(self, step: Step) -> Iterator[Candidate]:
+        """For a lost target, at most two: the last frame's best or the expected place, and then somewhere new."""
+        expected, picture, memory = step.situation.expected, step.picture, self._memory
+        home = memory.live, expected
+        if step.number % 4 > 1:
+            home = memory.trusted, step.situation.trusted.centred_on(expected.centre)
+        if self.candidates and self.candidates[0].presence > PROMISING_PRESENCE:
+            model, box = self.candidates[0].proposal.model, carried(self.candidates[0].proposal.box, step.camera)
+            yield self.examine(
+                step, model, box.resized_towards(model.template.box_around(box.centre, picture), SIZE_PULL)
+            )
+            if step.number % 2 and expected.separation(box) > SAME_PLACE:
+                yield self.examine(step, *home)
+                return
         else:
-            self._trail.clear()
-        self._clutter *= FADING
-        # The best of thousands of windows always looks a little like the target, so it makes a poor guess.
-        return self._live.judge(picture, at_home, expected.confined(picture.width, picture.height)), False
+            yield self.examine(step, *home)
+        if step.situation.seconds_lost < HASTY_TIME or step.number % 2 == 0:
+            yield from self.sweep(step)
 
-    def _verified(self, picture: Picture, expected: Box) -> Candidate | None:
-        best = self._trail[-1]
-        if best.is_possible and best.match >= match_needed(best, expected, self._frames):
-            return best
-        return (
-            known if self._trail_convinces(expected) and (known := self._knowing_trail(picture)).is_possible else None
-        )
+    def sweep(self, step: Step, avoid: Box | None = None) -> Iterator[Candidate]:
+        """What the sweep's next step finds, if anything."""
+        self._sweep = self._sweep or Sweep(self._memory, step.picture, step.situation.expected)
+        model, peaks = self._sweep.step(step.picture)
+        peak = next((peak for peak in peaks if not avoid or avoid.separation(peak.box) > SAME_PLACE), None)
+        if peak and model.strength(peak.prominence) > PROMISING_STRENGTH:
+            found = self.examine(step, model, peak.box)
+            if not avoid or avoid.separation(found.proposal.box) > SAME_PLACE:
+                yield found
 
-    def _best_candidate(self, picture: Picture, at_home: Peak, expected: Box, avoid: Sequence[Box]) -> Candidate | None:
-        """The strongest of the peaks at the expected place, at the trail's end and in the sweep's next step."""
-        leads = [(HOME_BONUS * self._live.strength(at_home), self._live, at_home)]
-        if last := self._trail_beyond(at_home):
-            followed = last.model.search_near(picture, last.box, avoid)
-            leads.append((TRAIL_BONUS * last.model.strength(followed), last.model, followed))
-        strength, model, peak = max(leads, key=lambda lead: lead[0])
-        if self._frames <= HASTY_FRAMES or self._frames % 2:
-            self._sweep = self._sweep or Sweep(self._plan, picture, expected.centre)
-            far_model, far = self._sweep.step(picture, avoid)
-            if far_model.strength(far) > max(strength, PROMISING_STRENGTH):
-                model, peak = far_model, far_model.search_near(picture, far.box, avoid)
-        return model.examine(picture, peak, after_gap=True) if model.strength(peak) >= PROMISING_STRENGTH else None
+    def examine(self, step: Step, model: Appearance, place: Box) -> Candidate:
+        """The best box near a place where the target was not just seen."""
+        proposal = propose(model, step.picture, place.confined(step.picture.width, step.picture.height))
+        tracklet = self._extended(step, proposal)._replace(drift_check=proposal.opinion)
+        return self._judged(step, proposal, tracklet, is_rival=True)
 
-    def _trail_beyond(self, at_home: Peak) -> Candidate | None:
-        """The trail's end, if it is worth following and the search at the expected place has not just done so."""
-        if not self._trail or (last := self._trail[-1]).match < PROMISING_MATCH:
-            return None
-        return None if last.model is self._live and last.box.overlap(at_home.box) > 0.5 else last
+    def _extended(self, step: Step, proposal: Proposal, *expected: Box) -> Tracklet:
+        box, scores = proposal.box, proposal.scores
+        for earlier in (candidate.tracklet for candidate in self.candidates):
+            scenery = carried(earlier.box, step.camera)
+            if any(guess.separation(box) < SAME_PLACE for guess in (*expected, scenery, earlier.box)):
+                return earlier.extended(box, scores, step.seconds)
+        is_first = step.number == 1  # the first box was given, which is as good as a long history
+        return Tracklet(box, Average(scores, float(is_first)), proposal.opinion, self.distractors.nearness(box))
 
-    def _extend_trail(self, best: Candidate) -> None:
-        if self._trail and (last := self._trail[-1]).box.overlap(best.box) < 0.1:
-            if separation(last.box, best.box) > 1:
-                self._clutter = max(self._clutter, fmean(each.match for each in self._trail))
-            self._trail.clear()
-        self._trail.append(best)
-
-    def _trail_convinces(self, expected: Box) -> bool:
-        """A target that changed while hidden matches poorly, but steadily, and better than anything else did."""
-        best, mean = self._trail[-1], fmean(each.match for each in self._trail)
-        # Given long enough, some piece of scenery makes a fair trail, so the allowance near home runs out.
-        near = TRAIL_NEAR + best.model.caution * FADING**self._frames if self._frames <= HASTY_FRAMES else TRAIL_FAR
-        needed = max(_by_distance(near, TRAIL_FAR, best.box, expected, self._frames), self._clutter + CLUTTER_LEAD)
-        needed = min(needed, match_needed(best, expected, self._frames))
-        return len(self._trail) == TRAIL_LENGTH and mean >= needed and best.match >= mean - 0.05
-
-    def _knowing_trail(self, picture: Picture) -> Candidate:
-        """The newest candidate, judged by a copy of its model whose pool holds the trail's earlier, verified views."""
-        *earlier, best = self._trail
-        model = best.model.copy()
-        for candidate in earlier:
-            model.confidence.learn(model.confidence.judge(candidate.verdict.vectors))
-        return model.judge(picture, best.peak, best.box)
+    def _judged(self, step: Step, proposal: Proposal, tracklet: Tracklet, is_rival: bool) -> Candidate:
+        cues = gather(proposal, tracklet, step.situation, self.distractors.resemblance(proposal.verdict.vectors[0]))
+        presence = self._judge.presence(cues, is_rival)
+        if is_rival or tracklet.history.seconds == 0:
+            # Two things that the judge's made-up films teach too weakly: a twin that was seen beside the target is
+            # not the target, and neither is a passer-by who has lost over half of its colours.
+            presence *= (1 - tracklet.distractor**4) * proposal.model.share_of_colours(proposal.scores)
+        return Candidate(proposal, tracklet, cues, is_rival, presence)

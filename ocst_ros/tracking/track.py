@@ -1,24 +1,35 @@
-"""One target's track: the state machine that holds it, loses it and takes it up again."""
+"""One target's track: on each frame, the presence of the best candidate sets the state."""
 
 import math
+from enum import Enum
 from typing import NamedTuple
 
 from ocst_ros.box import Box
+from ocst_ros.camera.alignment import Similarity
+from ocst_ros.camera.compensation import Compensation
 from ocst_ros.features.sampling import Picture
-from ocst_ros.learning.ranking import FIRST_FRAMES
 from ocst_ros.settings import Settings
-from ocst_ros.tracking.appearance import CLOSE, WIDE, Appearance, Candidate
-from ocst_ros.tracking.audit import Audit
+from ocst_ros.tracking.appearance import Appearance
+from ocst_ros.tracking.cues import Situation
+from ocst_ros.tracking.judge import Judge, shipped_judge
 from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.motion import Motion
-from ocst_ros.tracking.search import AT_SIGHT_FAR, Search, match_needed
-from ocst_ros.tracking.surroundings import Surroundings
+from ocst_ros.tracking.search import Candidate, Search, Step
 
-LEAST_MATCH = 0.58
-HEALTHY_STRENGTH = 0.7
-JERK_LEAD = 0.05
-SCENERY_CLAIM = 0.6  # it takes less to refuse a candidate than for an audit to end a track
-LEAST_IN_VIEW_TO_LEARN = 0.55
+FRAME_TIME = 0.0333  # seconds, where stamps are not known
+LEAST_IN_VIEW = 0.45  # of a box; with its centre out of the frame, its place is a guess
+
+# The presence that it takes.
+TO_KEEP = 0.5  # to go on publishing: likelier right than wrong
+TO_RESUME = 0.6  # to take a track up again: a search meets many look-alikes, and one mistake would last
+TO_LEARN = 0.7  # a wrong lesson outlasts a wrong box
+TO_TRUST = 0.9  # to freeze a copy of the model, and to stop looking for a better candidate elsewhere
+
+
+class State(Enum):
+    HELD = "published, and learned from"
+    DOUBTED = "published"
+    LOST = "looked for"
 
 
 class Observation(NamedTuple):
@@ -27,144 +38,137 @@ class Observation(NamedTuple):
     box: Box
     confidence: float
     lost: bool
+    presence: float
 
 
 class Track:
-    def __init__(self, settings: Settings, picture: Picture, box: Box) -> None:
-        self._settings = settings
-        self._live = Appearance(settings, picture, box)
-        self._memory = Memory(self._live)
-        self._motion = Motion(box)
-        self._surroundings = Surroundings()
-        self._frame = self._last_lesson = self._refused_frame = 0
-        self._state: Audit | Search = Audit(self._memory, self._surroundings, 0)  # held, or lost
-        self._lesson: tuple[Picture, Candidate] | None = None
-        confidence = self._live.first_confidence
-        self.first_observation = Observation(box, confidence, confidence < settings.lost_threshold)
+    def __init__(self, settings: Settings, picture: Picture, box: Box, judge: Judge | None = None) -> None:
+        self._settings, self._camera = settings, Compensation(picture)
+        self._memory = Memory(Appearance(settings, self._camera.corrected(picture), box))
+        self.search = Search(self._memory, judge or shipped_judge(settings.use_matcher))
+        self.state, self._motion = State.HELD, Motion(box)
+        self._frame, self._seconds_lost = 0, 0.0
+        self._last_seen = box, 0  # and on which frame
+        self._refused_frame = 0
+        self._lesson: tuple[Step, Candidate] | None = None
+        confidence = self._memory.live.first_confidence
+        is_lost = confidence < settings.lost_threshold
+        self.first_observation = Observation(box, confidence, is_lost, float(not is_lost))
 
     @property
     def box(self) -> Box:
         return self._motion.box
 
-    def locate(self, picture: Picture) -> Observation:
+    def locate(self, picture: Picture, seconds: float) -> Observation:
+        """The next frame, which comes `seconds` after the last."""
         self._frame += 1
-        best, is_held = self._look(picture)
-        is_held = is_held and self._frame != self._refused_frame
-        if is_held:
-            self._hold(best)
-            self._lesson = picture, best
+        camera = self._camera.update(picture)
+        camera = camera if self._settings.predict_motion else Similarity()
+        self._motion.follow(camera)
+        self.search.distractors.follow(camera)
+        step = self._step(picture, camera, seconds, self._motion.expected(seconds))
+        candidates = self._candidates(step)
+        self.search.candidates = sorted(candidates, key=lambda each: (self._is_target(each), each.presence))[::-1]
+        best = self.search.candidates[0]
+        if self._is_target(best):
+            self._hold(step, best)
         else:
-            self._motion.coast(picture)
-            if not isinstance(self._state, Search):
-                self._state = Search(self._live, self._memory)
-        return Observation(best.box, best.confidence, not is_held)
+            self.state, self._seconds_lost = State.LOST, self._seconds_lost + seconds
+            self._motion.coast_to(step.situation.expected, seconds)
+        confidence = best.proposal.confidence
+        is_lost = self.state is State.LOST or confidence < self._settings.lost_threshold
+        return Observation(best.proposal.box, confidence, is_lost, best.presence)
 
-    def _look(self, picture: Picture) -> tuple[Candidate, bool]:
-        """The best candidate, and whether it is the target."""
-        if not self._settings.redetect:
-            best = self._live.examine(picture, self._live.search_near(picture, self._motion.expected))
-            return best, best.confidence >= self._settings.lost_threshold
-        self._surroundings.follow_lookalikes(self._live, picture, self.box)
-        if isinstance(self._state, Audit):
-            return self._follow(picture, self._state)
-        best, is_verified = self._state.step(picture, self._motion.expected, self._surroundings.lookalikes)
-        return best, is_verified and not self._surroundings.is_scenery(picture, best.box, SCENERY_CLAIM)
+    def _step(self, picture: Picture, camera: Similarity, seconds: float, expected: Box) -> Step:
+        picture, expected = self._camera.corrected(picture), expected.confined(picture.width, picture.height)
+        trusted = self._memory.trusted.template.box_around(expected.centre, picture)
+        situation = Situation(expected, trusted, self._seconds_lost, self._camera.scene_change)
+        return Step(self._frame, picture, camera, seconds, situation)
 
-    def _follow(self, picture: Picture, audit: Audit) -> tuple[Candidate, bool]:
-        live = self._live
-        best = live.examine(picture, live.search_near(picture, self._motion.expected, self._surroundings.lookalikes))
-        is_held = best.is_possible and best.match >= LEAST_MATCH + live.caution
-        if (not is_held or live.strength(best.peak) < HEALTHY_STRENGTH) and (other := self._after_jerk(picture, best)):
-            return other, True
-        if not is_held:
-            return best, False
-        if audited := audit.check(picture, best, self._frame):
-            return audited, True
-        self._go_back_to(self._memory.trusted)  # the live model has been learning scenery
-        self._motion = Motion(self._live.box_around(best.box.centre, picture))
-        return self._live.judge(picture, best.peak, best.box), False
+    def _candidates(self, step: Step) -> list[Candidate]:
+        if self.state is State.LOST and self._settings.redetect:
+            candidates = []
+            for candidate in self.search.recover(step):
+                candidates.append(candidate)
+                if self._is_target(candidate):
+                    break
+            return candidates
+        own = self.search.follow(step, self.state is State.HELD)
+        if own.presence > TO_TRUST or not self._is_target(own):
+            self.search.restart_sweep()
+        if not self._settings.redetect or (self._is_target(own) and (own.presence > TO_TRUST or step.number % 3)):
+            return [own]
+        return [own, *self.search.sweep(step, avoid=own.proposal.box)]
 
-    def _after_jerk(self, picture: Picture, near: Candidate) -> Candidate | None:
-        """A clearly better candidate beyond the search radius, where a jerk of the camera would have put it."""
-        live, expected, avoid = self._live, self._motion.expected, self._surroundings.lookalikes
-        peak = live.search(picture, expected, WIDE, avoid).sharpest()
-        if peak.prominence <= near.peak.prominence or peak.box.overlap(near.box) > 0.5:
-            return None
-        other = live.examine(picture, live.search_near(picture, peak.box, avoid))
-        is_better = other.match > max(near.match + JERK_LEAD, match_needed(other, expected))
-        return other if is_better and other.is_possible else None
+    def _is_target(self, candidate: Candidate) -> bool:
+        """The one place that decides."""
+        settings, box, (last_box, last_frame) = self._settings, candidate.proposal.box, self._last_seen
+        reach = (settings.search_radius or math.inf) * max(self._frame - last_frame, 1) + max(box[2:]) / 8  # a cell
+        if self._frame == self._refused_frame or math.dist(box.centre, last_box.centre) > reach:
+            return False
+        if not settings.redetect:
+            return candidate.proposal.confidence >= settings.lost_threshold
+        needed = TO_RESUME if candidate.is_rival else TO_KEEP
+        return candidate.presence > needed and candidate.proposal.in_view > LEAST_IN_VIEW
 
-    def _hold(self, target: Candidate) -> None:
-        is_unbroken = isinstance(self._state, Audit) and target.model is self._live
-        if not is_unbroken:
-            self._go_back_to(target.model)
-            self._live.usual.relax()
-            self._state = Audit(self._memory, self._surroundings, self._frame)
-        if is_unbroken and self._settings.predict_motion:
-            self._motion.move_to(target.box)
+    def _hold(self, step: Step, target: Candidate) -> None:
+        box = target.proposal.box
+        if target.is_rival or self.state is State.LOST or not self._settings.predict_motion:
+            self._motion = Motion(box)
+            self.search.restart_sweep()
         else:
-            self._motion = Motion(target.box)
-
-    def _go_back_to(self, model: Appearance) -> None:
-        if model in (self._memory.first, self._memory.trusted):
-            self._memory.restart_from(model, self._frame)
-        if model is not self._live:
-            self._live = model.copy()
+            self._motion.move_to(box, step.seconds)
+        self._memory.go_on_from(target.proposal.model)
+        self._camera.settle()
+        self.state = State.HELD if target.presence > TO_LEARN or not self._settings.redetect else State.DOUBTED
+        self._seconds_lost, self._last_seen, self._lesson = 0.0, (box, self._frame), (step, target)
 
     def learn(self) -> None:
         if not self._lesson:
             return
-        (picture, target), self._lesson = self._lesson, None
-        settings, live = self._settings, self._live
-        live.accept(picture, target)
-        if target.confidence < settings.update_threshold or target.in_view < LEAST_IN_VIEW_TO_LEARN:
-            return
-        live.confidence.learn(target.verdict)
-        if self._frame < FIRST_FRAMES or self._frame - self._last_lesson >= settings.learn_interval:
-            live.learn(picture, target, self._frame)
-            self._last_lesson = self._frame
-        if settings.redetect and live.strength(target.peak) >= HEALTHY_STRENGTH:
-            self._surroundings.survey_if_due(live, picture, target.box, self._frame)
+        (step, target), self._lesson = self._lesson, None
+        settings, proposal, live = self._settings, target.proposal, self._memory.live
+        is_familiar = proposal.confidence >= settings.update_threshold
+        # Eq. (6) would flag a changed target for good, so the pool also takes the views that the matcher vouches for.
+        is_vouched_for = settings.use_matcher and target.presence > TO_KEEP and not self.first_observation.lost
+        if is_familiar or is_vouched_for:
+            live.confidence.learn(proposal.verdict)
+        if is_familiar and self.state is State.HELD:
+            live.learn(step.picture, proposal.region, proposal.box, proposal.scores, step.number, step.seconds)
+            if settings.redetect and target.presence > TO_TRUST:
+                self._memory.vouch_for_live(step.number, step.seconds)
+                self.search.distractors.survey_if_due(live, step.picture, proposal.box, step.seconds)
 
     def lose(self, for_next_frame: bool = False) -> None:
         """With `for_next_frame`, that frame is reported lost even if the target is verified in it."""
-        self._motion, self._state = Motion(self.box), Search(self._live, self._memory)
+        self.state, self._motion, self.search.candidates = State.LOST, Motion(self.box), []
+        self.search.restart_sweep()
         if for_next_frame:
             self._refused_frame = self._frame + 1
 
     def reacquire(self, picture: Picture, box: Box) -> bool:
-        for model in (self._live, self._memory.trusted, self._memory.first):
-            for guess in (box, model.box_around(box.centre, picture)):  # a detector may frame it differently
-                peak = model.search(picture, guess, CLOSE, self._surroundings.lookalikes).nearest()
-                candidate = model.judge(picture, peak, peak.box.confined(picture.width, picture.height))
-                if candidate.is_possible and candidate.match >= AT_SIGHT_FAR:
-                    self.lose()
-                    self._hold(candidate)
+        step = self._step(picture, Similarity(), FRAME_TIME, self.box)
+        for model in self._memory.models:
+            for guess in (box, model.template.box_around(box.centre, step.picture)):  # a detector frames it its own way
+                candidate = self.search.examine(step, model, guess)
+                if candidate.presence > TO_RESUME and candidate.proposal.confidence >= self._settings.lost_threshold:
+                    self._camera.restart(picture)
+                    self._hold(step, candidate)
+                    self.search.candidates, self._lesson = [candidate], None
                     return True
         return False
 
-    def rescale(self, wider: float, taller: float) -> None:
-        """The frames have a new size."""
+    def adapt(self, picture: Picture, wider: float, taller: float, keeps_light: bool) -> None:
+        """The frames have a new size or type."""
         (x, y), larger = self.box.centre, math.sqrt(wider * taller)
         self._motion = Motion(self.box.scaled(larger, larger).centred_on((x * wider, y * taller)))
-        self._surroundings = Surroundings()
-        self._renew_state()
+        self._last_seen = self.box, self._last_seen[1]
+        self._camera.restart(picture, keeps_light)
+        self.search.distractors.follow(Similarity(larger))
+        self.search.restart_sweep()
 
     def configure(self, settings: Settings) -> None:
-        def changed(model: Appearance) -> Appearance:
-            if not settings.has_same_models(self._settings):
-                return model.relearned(settings)
-            model.settings = settings
-            return model
-
-        self._live = changed(self._live)
-        self._memory.replace(changed)
-        self._settings = settings
-        self._renew_state()
-
-    def _renew_state(self) -> None:
-        """Both states hold on to models and to places in the frame."""
-        if isinstance(self._state, Search):
-            self.lose()
-        else:
-            self._state = Audit(self._memory, self._surroundings, self._frame)
+        before, self._settings = self._settings, settings
+        self._memory.configure(settings)
+        if settings.use_matcher != before.use_matcher or not settings.has_same_models(before):
+            self.search = Search(self._memory, shipped_judge(settings.use_matcher))

@@ -71,3 +71,12 @@ def test_eq_5_finds_the_window_that_the_literal_search_finds(confidence, shift, 
     assert fast.argmax() == literal.argmax()
     # A window cut from a larger patch sees a little more of its surroundings.
     np.testing.assert_allclose(fast, literal, rtol=0.15)
+
+
+def test_the_first_frame_is_remembered_after_the_pool_has_dropped_it():
+    confidence = Confidence(Settings(pin_first_frame=False), picture(frame(START)), START)
+    first, other = (confidence.describe(Region(picture(frame(box)), confidence.grid, [START])) for box in (START, None))
+    for _ in range(40):
+        confidence.learn(confidence.judge(other))
+    assert confidence.judge(first).resemblance < 0.5
+    assert confidence.first_resemblance(confidence.judge(first)) == pytest.approx(1, abs=1e-3)

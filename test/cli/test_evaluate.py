@@ -48,7 +48,7 @@ def test_the_table_the_json_and_the_plots(ocst):
     status, out, errors = ocst("set", "--each", "--json", "out.json", "--plots", "plots")
     assert (status, errors) == (0, [])
     for name in ("corsvm", "ocst"):
-        track = by_the_api(images(COUNT), scene(0)[1], algorithm=name)
+        track = by_the_api(images(COUNT), scene(0)[1], period=1e9 / 30, algorithm=name)
         overlaps = [0 if seen.lost else seen.box.overlap(scene(index)[1]) for index, seen in enumerate(track)]
         auc = np.mean([[overlap > step / 20 for step in range(21)] for overlap in overlaps])
         scores = trackers()[name]

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from recorded import (
     CAMERA,
+    PERIOD,
     Make,
     box_option,
     by_the_api,
@@ -87,7 +88,7 @@ def test_every_kind_of_input_gives_the_boxes_of_the_api(ocst, kind):
     if kind == "folder":
         write_folder(path, frames)
     elif kind == "video":
-        path = write_video(Path("input.avi"), frames)
+        path = write_video(Path("input.avi"), frames, rate=30)
         frames = read_video(path)
     elif kind == "compressed images":
         write_bag(path, [(CAMERA, stamp(index), make.png(index, frame)) for index, frame in enumerate(frames)])
@@ -96,14 +97,14 @@ def test_every_kind_of_input_gives_the_boxes_of_the_api(ocst, kind):
     status, out, errors = ocst(path, *BOX, "--csv", "out.csv")
     assert (status, errors) == (0, [])
     assert f"{COUNT} frames" in out and "wrote out.csv" in out
-    assert_tracked(by_the_api(frames, scene(0)[1]))
+    assert_tracked(by_the_api(frames, scene(0)[1], period=1e9 / 30 if kind in ("folder", "video") else PERIOD))
 
 
 def test_the_csv_has_the_documented_columns_and_exact_stamps(ocst):
     ocst("clip", "--box", "-5,100,40,30", "--csv", "out.csv")
     header, first, *_ = Path("out.csv").read_text().splitlines()
-    assert header == "frame,stamp,x,y,width,height,confidence,lost"
-    assert first.startswith("0,1700000000.123456789,0.000,100.000,35.000,30.000,") and first.endswith(",0")
+    assert header == "frame,stamp,x,y,width,height,confidence,lost,presence"
+    assert first.startswith("0,1700000000.123456789,0.000,100.000,35.000,30.000,") and first.endswith(",0,1.000000")
 
 
 def test_the_bag_holds_the_nodes_topics_with_no_box_while_lost(ocst):
@@ -138,7 +139,7 @@ def test_the_box_goes_only_on_the_frame_that_it_describes_when_a_recording_loops
     records = Make().camera(images(COUNT)) * 2
     write_bag(Path("looped"), [(topic, stamp(index), image) for index, (topic, _, image) in enumerate(records)])
     assert ocst("looped", "--box", box_option(start), "--start", start, "--csv", "out.csv")[0] == 0
-    for frame, (*box, _, lost) in enumerate(csv_numbers(Path("out.csv")), start):
+    for frame, (*box, _, lost, _) in enumerate(csv_numbers(Path("out.csv")), start):
         assert frame % COUNT < start if lost else scene(frame % COUNT)[1].overlap(Box(*box)) > 0.5
 
 
@@ -147,7 +148,7 @@ def test_the_bags_roi_starts_the_track_and_a_recorded_answer_does_not(ocst):
     rois = [("/target/bbox", stamp(0) + 1, make.roi((200, 20, 30, 30))), ("/roi", stamp(3) + 1, make.roi(box))]
     write_bag(Path("with_roi"), make.camera(images(COUNT)) + rois)
     assert ocst("with_roi", "--csv", "out.csv")[0] == 0
-    assert csv_numbers("out.csv")[:4].tolist() == [[0, 0, 0, 0, 0, 1]] * 4
+    assert csv_numbers("out.csv")[:4].tolist() == [[0, 0, 0, 0, 0, 1, 0]] * 4
     assert_tracked(by_the_api(images(COUNT)[3:], box)[1:], first_row=4)
     assert "no target: give --box" in ocst("with_roi", "--roi-topic", "none")[2][0]
     assert "nothing on /roi started a track" in ocst("with_roi", "--start", 6)[2][0]

@@ -38,21 +38,23 @@ def test_every_frame_is_answered_as_the_python_api_would(probe, start_node):
     node = start_node(initial_box=START)
     boxes, flags = probe.collect(RegionOfInterest, "target/bbox"), probe.collect(Bool, "target/lost")
     scores, camera, tracker = probe.collect(Float32, "target/confidence"), probe.camera(), Tracker()
+    presences = probe.collect(Float32, "target/presence")
     probe.wait_until(lambda: len(boxes) > 2 and len(flags) > 2, "lost to be repeated before the first frame")
     assert all(box == RegionOfInterest() for box in boxes) and all(flag.data for flag in flags)
 
     states = []
     for index in range(30):
         image = picture(None if 10 <= index < 14 else walking(index), ELSEWHERE)
-        seen = tracker.update(image) if index else tracker.init(image, walking(0))
-        answer = camera.step(image_message(image))
-        probe.wait_until(lambda: len(scores) == index + 1 and flags[-1].data == seen.lost)  # noqa: B023
+        answer = camera.step(image_message(image), stamp := 10**12 + index * 40_000_000)
+        seen = tracker.update(image, stamp / 1e9) if index else tracker.init(image, walking(0), stamp / 1e9)
+        probe.wait_until(lambda: len(scores) == len(presences) == index + 1 and flags[-1].data == seen.lost)  # noqa: B023
         x, y, width, height = (0, 0, 0, 0) if seen.lost else seen.box
         expected = roi((round(x), round(y), round(x + width) - round(x), round(y + height) - round(y)))
         probe.wait_until(lambda: boxes[-1] == expected)  # noqa: B023
         assert answer.header == header(camera.stamp)
         assert answer.box == (None if seen.lost else pytest.approx(seen.box, abs=1e-3))
         assert scores[-1].data == pytest.approx(seen.confidence)
+        assert presences[-1].data == pytest.approx(seen.presence)
         states.append(seen.lost)
     assert not any(states[:10]) and all(states[10:14]) and is_on(answer.box, walking(29))
     assert len(camera.polygons) == 30

@@ -72,8 +72,8 @@ def answers(probe, polygons, count=FRAMES):
 
 def test_a_stepped_bag_gives_the_boxes_of_the_python_api(bag):
     tracker = Tracker()
-    expected = [tracker.init(demo_frame(0).image, true_box(0))]
-    expected += [tracker.update(demo_frame(frame).image) for frame in range(1, FRAMES)]
+    expected = [tracker.init(demo_frame(0).image, true_box(0), 0)]
+    expected += [tracker.update(demo_frame(frame).image, frame * PERIOD / 1e9) for frame in range(1, FRAMES)]
     got = list(replay(bag, initial_box=FIRST_BOX))
     assert [(answer.frame, answer.stamp) for answer in got] == [(n, START + n * PERIOD) for n in range(FRAMES)]
     assert not any(answer.lost for answer in got)

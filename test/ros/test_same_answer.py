@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import image_message
-from recorded import Make, box_option, by_the_api, csv_numbers, images, numbers, scene, write_bag
+from recorded import Make, box_option, by_the_api, csv_numbers, images, numbers, scene, stamp, write_bag
 
 from ocst_ros.cli.main import main
 
@@ -26,6 +26,6 @@ def test_the_api_the_command_and_the_node_give_the_same_boxes(probe, start_node,
 
     start_node("--params-file", parameters)
     camera = probe.camera()
-    answers = [camera.step(image_message(frame)) for frame in frames]
+    answers = [camera.step(image_message(frame), stamp(index)) for index, frame in enumerate(frames)]
     assert [answer.lost for answer in answers] == is_lost.tolist()
     np.testing.assert_allclose([answer.box for answer in answers if answer.box], expected[~is_lost, :4], atol=1e-3)

@@ -2,7 +2,7 @@ from ocst_ros.box import Box
 from ocst_ros.stream.health import BURST, WINDOW_SECONDS, Health, LimitedLog
 from ocst_ros.stream.track_manager import Report
 
-HELD = Report(Box(1, 2, 30, 40), 0.9, False, 1, "", "")
+HELD = Report(Box(1, 2, 30, 40), 0.9, False, 0.95, 1, "", "")
 
 
 def test_rates_cover_the_time_since_the_last_status():

@@ -66,8 +66,9 @@ def test_the_boxes_are_those_of_the_python_api():
     tracker, subject = Tracker(), manager(initial_box=START)
     for index in range(15):
         frame = picture(walking(index), ELSEWHERE)
-        seen = tracker.update(frame) if index else tracker.init(frame, walking(0))
-        assert play(subject, [index])[:3] == (seen.box, seen.confidence, seen.lost)
+        time = stamp(index) / 1e9
+        seen = tracker.update(frame, time) if index else tracker.init(frame, walking(0), time)
+        assert play(subject, [index])[:4] == seen
 
 
 def test_an_early_roi_waits_for_the_first_frame_and_beats_the_initial_box():
@@ -333,9 +334,11 @@ def test_a_clock_that_is_set_back_does_not_bring_back_the_initial_box():
 @pytest.mark.parametrize(
     "stamps", [lambda _: 0, lambda _: 5, lambda n: stamp(n) * (n % 2), lambda n: stamp(n - n % 4 // 3 * 2)]
 )
-def test_zero_repeated_and_disordered_stamps_change_nothing(stamps):
+def test_zero_repeated_and_disordered_stamps_do_not_disturb_the_track(stamps):
     expected = play(manager(initial_box=START), range(12))
-    assert play(manager(initial_box=START), range(12), stamps=stamps) == expected
+    report = play(manager(initial_box=START), range(12), stamps=stamps)
+    assert holds(report, walking(11))
+    assert report.box == pytest.approx(expected.box, abs=0.5)
 
 
 def test_the_target_is_taken_up_again_after_silence():

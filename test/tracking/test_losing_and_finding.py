@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from footage import ALGORITHMS, START, frame, is_on, paste, scenery, settled, walk
+from footage import ALGORITHMS, START, frame, is_on, paste, photograph, scenery, settled, walk
 
 from ocst_ros import Box, Tracker
 from ocst_ros.io.demo_clip import draw_target
@@ -123,6 +123,37 @@ def test_a_wall_that_slowly_covers_the_target_is_not_learned(algorithm, speed):
         if 35 < left < 85:
             assert seen.lost
     assert is_on(seen, START)
+
+
+@pytest.mark.parametrize(("frames", "is_plain"), [(30, False), (30, True), (90, True)])
+def test_a_cover_that_closes_slowly_and_stays(algorithm, frames, is_plain):
+    tracker = settled(algorithm)
+    cover = np.full((240, 320, 3), 150, np.uint8) if is_plain else photograph()[150:390, 40:360]
+    for share in [*np.arange(0, 1.2, 1 / frames), *[1.2] * 60]:
+        edge = round(START.x + share * START.width)
+        seen = tracker.update(np.hstack([cover[:, 320 - edge :], frame(START)[:, edge:]]))
+        assert seen.lost or share < 1.1
+    assert is_on([tracker.update(frame(START)) for _ in range(20)][-1], START)
+
+
+def test_a_date_printed_on_thermal_footage_is_not_the_target(algorithm):
+    def thermal(index, target):
+        image = scenery(640, 240)[:, index : index + 320, 0] // 2
+        if target:
+            cv2.ellipse(image, (round(target.centre[0]), round(target.centre[1])), (4, 7), 0, 0, 360, 240, -1)
+        return cv2.putText(cv2.blur(image, (3, 3)), "2024-08-10 10:08", (8, 22), cv2.FONT_HERSHEY_SIMPLEX, 0.55, 255, 2)
+
+    tracker, path = Tracker(algorithm=algorithm), walk(Box(100, 60, 10, 16), 1, 0, 100)
+    tracker.init(thermal(0, path[0]), path[0])
+    assert all(is_on(tracker.update(thermal(index, path[index])), path[index], 0.5) for index in range(1, 30))
+    assert all(tracker.update(thermal(index, None)).lost for index in range(30, 90))
+    assert is_on([tracker.update(thermal(index, path[index])) for index in range(90, 100)][-1], path[-1], 0.5)
+
+
+def test_presence_is_high_on_the_target_and_low_without_it(algorithm):
+    tracker = settled(algorithm)
+    assert tracker.update(frame(START)).presence > 0.9
+    assert np.mean([tracker.update(frame()).presence for _ in range(20)]) < 0.1
 
 
 def test_a_long_absence_does_not_end_on_scenery_of_the_targets_colour(algorithm):

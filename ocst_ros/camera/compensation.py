@@ -1,0 +1,129 @@
+"""What the camera itself did between frames, read from a thumbnail so that the resolution does not matter."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ocst_ros.camera import alignment, light
+from ocst_ros.camera.alignment import Alignment, Similarity
+from ocst_ros.features.sampling import Picture
+
+THUMBNAIL_PIXELS, LEAST_SIDE = 1700, 12
+SAME_SCENE, WELL_ALIGNED = 0.65, 0.85  # correlations of two thumbnails
+SUDDEN_MISFIT = 1.5  # times that of the last pair
+MISFIT_RATE = 0.2
+RETRY_EVERY = 8  # frames, between searches for a scene that is gone
+GREY_CHROMA = 1.5  # grey levels, which a grey picture's chroma stays within
+MOST_GAIN, MOST_ZOOM = 32.0, 16.0  # either way, in all
+
+
+class Thumbnail(NamedTuple):
+    planes: np.ndarray  # [brightness and chroma, row, column]
+    brightness: np.ndarray  # blurred
+    means: list[float]
+    is_grey: bool
+
+
+class Reference(NamedTuple):
+    """A frame to align with, and the sum of the camera's sudden changes up to it."""
+
+    thumbnail: Thumbnail
+    light: np.ndarray | None = None  # see `light.undoing`
+    zoom: float = 1.0
+    roll: float = 0.0
+
+
+class Compensation:
+    """Measures the camera's motion, and undoes its sudden changes of light."""
+
+    def __init__(self, picture: Picture) -> None:
+        self._shape_thumbnails(picture)
+        self._newest = self._look(picture)
+        self._reference = self._settled = Reference(self._newest)
+        self._is_always_grey = self._newest.is_grey  # the models then know no colours, and are shown none
+        self._shift, self._failures = 0j, 0
+        self._misfit = self._usual_misfit = 0.0
+
+    @property
+    def scene_change(self) -> float:
+        """From 0 to 1: how much worse the newest frame aligned than frames do while the target is in view."""
+        return max(self._misfit - self._usual_misfit, 0)
+
+    def corrected(self, picture: Picture) -> Picture:
+        _, undoing, zoom, roll = self._reference
+        return picture.corrected(undoing, self._newest.is_grey or self._is_always_grey, zoom, roll)
+
+    def update(self, picture: Picture) -> Similarity:
+        """Take in the next frame, and return how the scene has moved, in frame pixels.
+
+        After a cut or a covered lens there is no motion until the scene is back, or `settle` accepts the new one.
+        """
+        before, after = self._reference.thumbnail, self._look(picture)
+        (motion, correlation), is_sound = self._align(before.brightness, after.brightness)
+        self._newest, self._misfit = after, 1 - abs(correlation)
+        if not is_sound:
+            self._reference, self._shift, self._failures = self._settled, 0j, self._failures + 1
+            return Similarity()
+        _, undoing, zoom, roll = self._reference
+        if correlation < 0 or math.dist(after.means, before.means) > light.LEAST_CHANGE / 2:
+            undoing = self._relit(undoing, before, after, motion)
+        zoom = min(max(zoom * motion.sudden_zoom, 1 / MOST_ZOOM), MOST_ZOOM)
+        self._reference = Reference(after, undoing, zoom, roll + motion.sudden_roll)
+        self._shift, self._failures = motion.shift, 0
+        return Similarity(motion.turn, self._middle * (1 - motion.turn) + self._step * motion.shift)
+
+    def settle(self) -> None:
+        """The newest frame shows the target, so its scene is the one to align with."""
+        self._reference = self._settled = Reference(self._newest, *self._reference[1:])
+        self._usual_misfit += MISFIT_RATE * (self._misfit - self._usual_misfit)
+        self._failures = 0
+
+    def restart(self, picture: Picture, keeps_light: bool = True) -> None:
+        """Go on from a frame that does not follow the last: an earlier one, or one of another size or type."""
+        self._shape_thumbnails(picture)
+        self._newest, self._shift = self._look(picture), 0j
+        self._reference = self._reference if keeps_light else self._reference._replace(light=None)
+        self.settle()
+
+    def _shape_thumbnails(self, picture: Picture) -> None:
+        aspect, most = picture.width / picture.height, THUMBNAIL_PIXELS // LEAST_SIDE
+        sides = (round(math.sqrt(THUMBNAIL_PIXELS * share)) for share in (1 / aspect, aspect))
+        self._shape = rows, columns = [min(max(side, LEAST_SIDE), most) for side in sides]
+        self._step = min(picture.height / rows, picture.width / columns)
+        self._middle = complex(picture.width, picture.height) / 2
+        corner = self._middle - self._step * complex(columns, rows) / 2
+        self._area = np.array([(corner.real, corner.imag, self._step * columns, self._step * rows)])
+
+    def _look(self, picture: Picture) -> Thumbnail:
+        planes = picture.sample(self._area, *self._shape)[:, 0]
+        is_grey = cv2.norm(planes[1:].ravel(), cv2.NORM_INF) < GREY_CHROMA
+        means = [cv2.mean(plane)[0] for plane in planes]
+        return Thumbnail(planes, cv2.GaussianBlur(planes[0], (3, 3), 0), means, is_grey)
+
+    def _align(self, before: np.ndarray, after: np.ndarray) -> tuple[Alignment, bool]:
+        """The best alignment, and whether to believe it. Anything surprising must show in the detail too."""
+        found = alignment.refine(before, after, Similarity(1, self._shift))
+        # A search is dear, and footage such as water never aligns well, so it takes a sudden misfit to start one.
+        is_sudden = 1 - abs(found.correlation) > max(1 - WELL_ALIGNED, SUDDEN_MISFIT * self._misfit)
+        is_sudden |= found.motion.sudden_zoom != 1
+        if is_sudden or self._failures % RETRY_EVERY == RETRY_EVERY - 1:
+            searched = alignment.search(before, after)
+            is_better = abs(searched.correlation) > max(abs(found.correlation), SAME_SCENE)
+            if is_better and alignment.shows_in_detail(before, after, searched.motion):
+                return searched, True
+        if abs(found.correlation) < SAME_SCENE:
+            return found, False
+        is_surprising = is_sudden or self._failures or found.correlation < 0 or found.motion.sudden_roll
+        return found, not is_surprising or alignment.shows_in_detail(before, after, found.motion)
+
+    @staticmethod
+    def _relit(
+        undoing: np.ndarray | None, before: Thumbnail, after: Thumbnail, motion: Similarity
+    ) -> np.ndarray | None:
+        change = light.undoing(before.planes, after.planes, motion, by_colour=not (before.is_grey or after.is_grey))
+        if change is None:
+            return undoing
+        both = change if undoing is None else undoing @ change
+        return both if abs(both[0, 0]) > 1 / MOST_GAIN and np.abs(both[:3, :3]).max() < MOST_GAIN else undoing

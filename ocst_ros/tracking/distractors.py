@@ -1,0 +1,52 @@
+"""What was seen at the same time as the target, and so is not it: look-alikes and scenery that the SVMs like."""
+
+import numpy as np
+
+from ocst_ros.box import Box
+from ocst_ros.camera.alignment import Similarity
+from ocst_ros.features.region import Region
+from ocst_ros.features.sampling import Picture
+from ocst_ros.learning.one_class import squared_distances
+from ocst_ros.tracking.appearance import Appearance
+from ocst_ros.tracking.sweep import COLOUR_TILE, search_by_colour, search_by_shape, tile_around
+
+SURVEY_INTERVAL = 0.45  # seconds; a survey costs as much as a frame
+PEAKS, SURVEYS = 3, 8  # kept from each survey, and surveys kept: older ones have moved on
+APART = 0.1  # a box that overlaps the target by more may be part of it
+
+
+class Distractors:
+    def __init__(self, model: Appearance) -> None:
+        self._shapes = np.zeros((SURVEYS, PEAKS, model.confidence.svms[0].samples.shape[1]), np.float32)
+        self._centres = np.zeros((SURVEYS, PEAKS), complex)
+        self._strengths = np.zeros((SURVEYS, PEAKS))
+        self._surveys, self._wait = 0, 0.0
+
+    def follow(self, camera: Similarity) -> None:
+        self._centres = camera.turn * self._centres + camera.shift
+
+    def survey_if_due(self, model: Appearance, picture: Picture, target: Box, seconds: float) -> None:
+        """Look where the sweep would look first if the target were lost now: nearby, and at blobs of its colours."""
+        self._wait -= seconds
+        if self._wait > 0:
+            return
+        self._wait, self._surveys, slot = SURVEY_INTERVAL, self._surveys + 1, self._surveys % SURVEYS
+        wide = target.scaled(COLOUR_TILE, COLOUR_TILE).clipped(picture.width, picture.height)
+        peaks = search_by_colour(model, picture, wide, target) if self._surveys % 3 == 0 else []
+        peaks = peaks or search_by_shape(model, picture, tile_around(model, target), target, PEAKS + 1)
+        peaks = [peak for peak in peaks if peak.box.overlap(target) < APART][:PEAKS]
+        self._strengths[slot] = 0
+        if peaks:
+            region = Region(picture, model.confidence.grid, [peak.box for peak in peaks])
+            self._shapes[slot, : len(peaks)] = model.confidence.describe(region)[0]
+            self._centres[slot, : len(peaks)] = [complex(*peak.box.centre) for peak in peaks]
+            self._strengths[slot, : len(peaks)] = [model.strength(peak.prominence) for peak in peaks]
+
+    def resemblance(self, hog: np.ndarray) -> float:
+        """The cosine of one HOG vector to the nearest distractor's."""
+        return 1 - float(squared_distances(hog, self._shapes.reshape(SURVEYS * PEAKS, -1)).min()) / 2
+
+    def nearness(self, box: Box) -> float:
+        """From 0 to 1: whether the box is where a distractor was, and how like the target that was."""
+        squared_separations = np.abs(self._centres - complex(*box.centre)) ** 2 / box.area
+        return float((np.sqrt(self._strengths) * np.exp(-2 * squared_separations)).max())

@@ -1,0 +1,50 @@
+"""Running means of a box's scores: what is usual for the target, and what a candidate has lately shown."""
+
+import math
+from typing import NamedTuple
+
+from ocst_ros.box import Box
+from ocst_ros.matcher.matching import Opinion
+
+TRACKLET_TIME = 0.15  # seconds, over which a candidate's scores are averaged: long enough to see past one bad frame
+DISTRACTOR_TIME = 12.0  # seconds, for which it counts against a candidate that it began on a distractor
+JOLT_TIME = 0.5  # seconds, for which it counts against one that its look changed at a stroke
+
+
+class Scores(NamedTuple):
+    heat: float
+    identity: float
+    prominence: float  # of the SVMs' scores at the box, above those around it
+    shape: float  # the cosine to the nearest HOG sample in the pool
+    first_shape: float  # and to the nearest of the first frame
+    colour: float  # the Bhattacharyya coefficient with the learned colours
+    first_colour: float
+    log_contrast: float
+
+
+class Average(NamedTuple):
+    """A running mean over `memory` seconds, which is a plain mean while it is younger than that."""
+
+    scores: Scores
+    seconds: float = 0.0
+
+    def including(self, scores: Scores, seconds: float, memory: float) -> "Average":
+        share = max(1 - math.exp(-seconds / memory), seconds / (self.seconds + seconds))
+        means = [mean + share * (value - mean) for mean, value in zip(self.scores, scores, strict=True)]
+        return Average(Scores(*means), self.seconds + seconds)
+
+
+class Tracklet(NamedTuple):
+    """A candidate that has been followed from frame to frame, be it the target or not."""
+
+    box: Box
+    history: Average
+    drift_check: Opinion  # the latest from frozen views alone
+    distractor: float  # from 0 to 1: whether it began where a distractor was
+    jolt: float = 0.0  # the largest recent drop in its resemblance to the pool
+
+    def extended(self, box: Box, scores: Scores, seconds: float) -> "Tracklet":
+        history = self.history.including(scores, seconds, TRACKLET_TIME)
+        distractor = self.distractor * math.exp(-seconds / DISTRACTOR_TIME)
+        jolt = max(self.jolt * math.exp(-seconds / JOLT_TIME), self.history.scores.shape - scores.shape)
+        return Tracklet(box, history, self.drift_check, distractor, jolt)
