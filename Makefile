@@ -1,6 +1,10 @@
 PYTHON ?= python3
 SCORECARD ?= ../shared/scorecard.py
 SEQUENCES ?= ../shared/sequences
+TRAINING ?= ../shared/training
+SEED ?= 0
+# The release of PyTorch that made the shipped weights.
+TORCH = torch==2.13.0
 
 # The matrix's interpreters. PYENV_VERSION picks them under pyenv and does nothing elsewhere.
 HUMBLE_PYTHON ?= PYENV_VERSION=3.10 python3.10
@@ -22,7 +26,7 @@ BIN = $(VENV)/bin
 export PATH := $(PATH):$(abspath $(BIN))
 INSTALL = -m pip install --quiet --editable
 
-TRACKER_TESTS = test/features test/learning test/algorithms test/tracking $(wildcard test/test_tracker*.py)
+TRACKER_TESTS = test/features test/learning test/algorithms test/matcher test/camera test/tracking $(wildcard test/test_tracker*.py)
 BENCHMARKS = tracker_speed node_latency node_soak commands papers
 HUMBLE_LIBRARIES = numpy==1.21.5 opencv-contrib-python-headless==4.5.4.60 numba==0.55.1 scikit-learn==1.0.2 \
 	scipy==1.8.0 matplotlib==3.5.1 pillow==9.0.1 pytest==6.2.5
@@ -32,7 +36,7 @@ JAZZY_LIBRARIES = numpy==1.26.4 opencv-contrib-python-headless==4.6.0.66 scikit-
 JAZZY_SYSTEM = $(JAZZY_LIBRARIES) coverage==7.4.4 pyyaml==6.0.1
 README_INSTALL = grep -E '^(numpy=|python3 -m pip install )' README.md
 
-.PHONY: demo test bench matrix matrix-humble matrix-jazzy matrix-workspace matrix-newest
+.PHONY: demo test test-training weights bench matrix matrix-humble matrix-jazzy matrix-workspace matrix-newest
 .NOTPARALLEL:
 
 demo: $(VENV)/.demo
@@ -44,6 +48,16 @@ test: $(VENV)/.test
 	$(BIN)/python -m mypy
 	$(BIN)/python -m pytest
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(abspath $(VENV))/boundscheck" $(BIN)/python -m pytest $(TRACKER_TESTS)
+
+test-training: $(VENV)/.train
+	$(BIN)/python -m pytest test/training
+
+# The judges are fitted to runs of the matcher, so it comes first.
+weights: $(VENV)/.train
+	$(BIN)/python -m training.train_matcher $(TRAINING) ocst_ros/matcher/weights.npz --seed $(SEED)
+	$(BIN)/python -m training.reference ocst_ros/matcher/weights.npz test/matcher/pytorch_outputs.npz
+	$(BIN)/python -m training.train_judge $(TRAINING) ocst_ros/tracking/judge.json --seed $(SEED)
+	$(BIN)/python -m training.train_judge $(TRAINING) ocst_ros/tracking/judge_without_matcher.json --seed $(SEED) --without-matcher
 
 bench: $(VENV)/.test
 ifneq ($(wildcard $(SCORECARD)),)
@@ -75,6 +89,10 @@ $(VENV)/.demo: setup.py | $(VENV)/pyvenv.cfg
 
 $(VENV)/.test: $(VENV)/.demo
 	$(BIN)/python $(INSTALL) $(TEST_NEEDS)
+	touch $@
+
+$(VENV)/.train: $(VENV)/.test
+	$(BIN)/python $(INSTALL) ".[train]" $(TORCH)
 	touch $@
 
 .venv-humble/.test: setup.py
