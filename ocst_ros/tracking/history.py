@@ -7,7 +7,7 @@ from ocst_ros.box import Box
 from ocst_ros.matcher.matching import Opinion
 
 TRACKLET_TIME = 0.15  # seconds, over which a candidate's scores are averaged: long enough to see past one bad frame
-DISTRACTOR_TIME = 12.0  # seconds, for which it counts against a candidate that it began on a distractor
+DISTRACTOR_TIME = 24.0  # seconds, for which it counts against a candidate that it began on a distractor
 JOLT_TIME = 0.5  # seconds, for which it counts against one that its look changed at a stroke
 
 

@@ -110,9 +110,9 @@ class Search:
 
     def _judged(self, step: Step, proposal: Proposal, tracklet: Tracklet, is_rival: bool) -> Candidate:
         cues = gather(proposal, tracklet, step.situation, self.distractors.resemblance(proposal.verdict.vectors[0]))
-        presence = self._judge.presence(cues, is_rival)
+        # Two things that the judge's made-up films teach too weakly: a box that has suddenly lost over half of the
+        # target's colours is on something else, and so is a new one on a twin that was seen beside the target.
+        presence = self._judge.presence(cues, is_rival) * proposal.model.share_of_colours(proposal.scores)
         if is_rival or tracklet.history.seconds == 0:
-            # Two things that the judge's made-up films teach too weakly: a twin that was seen beside the target is
-            # not the target, and neither is a passer-by who has lost over half of its colours.
-            presence *= (1 - tracklet.distractor**4) * proposal.model.share_of_colours(proposal.scores)
+            presence *= 1 - tracklet.distractor**4
         return Candidate(proposal, tracklet, cues, is_rival, presence)

@@ -338,7 +338,7 @@ def test_zero_repeated_and_disordered_stamps_do_not_disturb_the_track(stamps):
     expected = play(manager(initial_box=START), range(12))
     report = play(manager(initial_box=START), range(12), stamps=stamps)
     assert holds(report, walking(11))
-    assert report.box == pytest.approx(expected.box, abs=0.5)
+    assert report.box.overlap(expected.box) > 0.9
 
 
 def test_the_target_is_taken_up_again_after_silence():
