@@ -19,11 +19,24 @@
     # 3600)
     frozen_timeout: 1.0
 
-    # The class_id of the detections that may start a track. Empty takes any.
+    # The class_id of the detections that may start or resume a track. Empty takes any.
     detection_class: ""
 
-    # The least score of a detection that may start a track. (a number from 0 to 100)
+    # The least score of a detection that may start or resume a track. (a number from 0 to 100)
     detection_min_score: 0.5
+
+    # The picture that the detector's boxes refer to, in pixels: "width,height" or a list. Empty is the image.
+    detection_image_size: ""
+
+    # Whether the image was padded to detection_image_size, equally on both sides, rather than stretched.
+    detection_letterbox: false
+
+    # Whether the best detection becomes the target when there is none; false makes a reset stick.
+    start_on_detection: true
+
+    # Seconds lost after which a detection of something else may become the target; 0 is never. (a number from
+    # 0 to 3600)
+    retarget_after: 0.0
 
     # Megabytes of recent frames that are kept, so that a late detection finds its frame. (a number from 0 to
     # 4096)

@@ -10,17 +10,24 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import ExecutableInPackage
 
 from ocst_ros.io.dds import profile_environment
+from ocst_ros.io.parameter_file import parse_value
+from ocst_ros.stream.settings import checked_parameter
 
 PACKAGE = "ocst_ros"
 # All are empty unless given, so that none overrides params_file unasked.
 ARGUMENTS = {
     "image_topic": "The camera's image topic, without /compressed. Empty is /camera/image_raw.",
     "roi_topic": "RegionOfInterest messages that start the track. Empty is target/init_roi.",
-    "detections_topic": "Detection2DArray messages that start the track. Empty is detections.",
+    "detections_topic": "Detection2DArray messages that start or resume the track. Empty is detections.",
     "camera_info_topic": "The camera's calibration. Empty is the sibling of image_topic.",
     "algorithm": "corsvm or ocst. Empty leaves it to params_file, or corsvm.",
     "initial_box": "The target in the first frame: x,y,width,height. Empty leaves it to params_file.",
     "image_transport": "raw or compressed. Empty leaves it to params_file, or raw.",
+    "detection_class": "The class_id of the detections that count. Empty leaves it to params_file, or any.",
+    "detection_image_size": "The detector's picture: width,height. Empty leaves it to params_file, or the image's.",
+    "detection_letterbox": "true if that picture is padded, not stretched. Empty leaves it to params_file, or false.",
+    "start_on_detection": "false lets no detection choose the first target. Empty leaves it to params_file, or true.",
+    "retarget_after": "Seconds lost until a detection may change the target. Empty leaves it to params_file, or never.",
     "use_sim_time": "true or false. Empty leaves it to params_file, or false.",
     "namespace": "The namespace of the node and its target/ topics.",
     "params_file": "A ROS parameter file, such as a copy of config/default.yaml.",
@@ -35,7 +42,9 @@ REMAPPED = {
 }
 # Room for a first compilation, and for the 3 s that Fast DDS can take to connect the user's own subscribers.
 PATIENCE = ("--wait=600", "--delay=3")
-TEXT_PARAMETERS = ("algorithm", "initial_box", "image_transport")
+TEXT_PARAMETERS = ("algorithm", "initial_box", "image_transport", "detection_class", "detection_image_size")
+BOOLEAN_PARAMETERS = ("detection_letterbox", "start_on_detection", "use_sim_time")
+NUMBER_PARAMETERS = ("retarget_after",)
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -48,8 +57,8 @@ def processes(context: LaunchContext) -> list[Action]:
     given.setdefault("image_topic", "/camera/image_raw")
     parameters: list = [existing("params_file", given)] if "params_file" in given else []
     overrides = {name: ParameterValue(given[name], value_type=str) for name in TEXT_PARAMETERS if name in given}
-    if "use_sim_time" in given:
-        overrides["use_sim_time"] = is_true("use_sim_time", given)
+    overrides |= {name: is_true(name, given) for name in BOOLEAN_PARAMETERS if name in given}
+    overrides |= {name: number(name, given) for name in NUMBER_PARAMETERS if name in given}
     node = Node(
         package=PACKAGE,
         executable="tracker_node",
@@ -83,6 +92,10 @@ def is_true(name: str, given: dict[str, str]) -> bool:
     if given[name].lower() not in ("true", "false", "1", "0"):
         raise ValueError(f"{name} is {given[name]!r}, but must be true or false")
     return given[name].lower() in ("true", "1")
+
+
+def number(name: str, given: dict[str, str]) -> float:
+    return float(checked_parameter(name, parse_value(given[name], name)))
 
 
 def end_launch(event: ProcessExited, context: LaunchContext) -> list[Action]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ocst_ros.settings import Setting, Value
-from ocst_ros.stream.settings import PARAMETERS, split_parameters
+from ocst_ros.stream.settings import PARAMETERS, checked_parameter, split_parameters
 from ocst_ros.stream.side_topics import SIDE_OPTIONS
 
 
@@ -59,6 +59,6 @@ def _parsed(setting: Setting, text: str) -> Value:
         with contextlib.suppress(ValueError):
             value = float(text)
     try:
-        return setting.checked(value)
+        return checked_parameter(setting.name, value)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None

@@ -9,6 +9,16 @@ from ocst_ros.settings import SETTINGS
 from ocst_ros.stream.settings import parse_box
 from ocst_ros.warm_up import use_one_thread
 
+DETECTION_SETTINGS = (
+    "detection_class",
+    "detection_min_score",
+    "detection_image_size",
+    "detection_letterbox",
+    "start_on_detection",
+    "retarget_after",
+    "history_megabytes",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help="a ROS 2 or ROS 1 bag, a video or a folder of images")
@@ -27,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     outputs.add_argument("--bag", type=Path, metavar="DIR", help="a ROS 2 bag of the node's output topics")
     outputs.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
 
-    add_setting_options(parser, [*SETTINGS, "detection_class", "detection_min_score", "history_megabytes"])
+    add_setting_options(parser, [*SETTINGS, *DETECTION_SETTINGS])
 
 
 def run(options: argparse.Namespace) -> int:

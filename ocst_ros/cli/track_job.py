@@ -135,7 +135,10 @@ class _Job:
         if not self._frames:
             return f"no frame of {self._recording.path} is usable"
         sources = " or ".join(topic for topic in topics if self._recording.topics[topic].type != CAMERA_INFO_TYPE)
-        return f"no target: nothing on {sources} started a track; see --detection-class and --detection-min-score"
+        hint = "see --detection-class, --detection-min-score and --detection-image-size"
+        if not self._manager.settings.start_on_detection:
+            hint = "start_on_detection is false"
+        return f"no target: nothing on {sources} started a track; {hint}"
 
     def summary(self) -> str:
         facts = [

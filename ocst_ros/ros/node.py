@@ -129,7 +129,7 @@ class TrackerNode:
     def _track(self, frame: Frame, stamp: int) -> Report:
         manager, began = self._manager, time.monotonic_ns()
         arrival = Arrival(self._simulated_time() or began, self._clock.is_wanted)
-        has_detector = manager.report.lost and self._node.count_publishers(self._detections_topic) > 0
+        has_detector = manager.wants_detections and self._node.count_publishers(self._detections_topic) > 0
         manager.see(frame, stamp, has_detector, arrival)
         if time.monotonic_ns() - began > manager.settings.image_timeout * SECOND:  # The process was held up meanwhile.
             manager.lose_camera()

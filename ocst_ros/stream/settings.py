@@ -13,6 +13,7 @@ from ocst_ros.settings import SETTINGS, Setting, Value, _setting, unknown_name
 # rclpy declares these itself, and `ros2 param dump` writes them into its files.
 ROS_PARAMETERS = ("use_sim_time", "start_type_description_service")
 QOS_PREFIX = "qos_overrides."
+LARGEST_DETECTOR_SIDE = 8192
 
 
 def is_ros_parameter(name: str) -> bool:
@@ -29,6 +30,21 @@ def parse_box(value: object) -> Box | None:
         if all(map(math.isfinite, box)) and box.width > 0 and box.height > 0:
             return box
     raise ValueError(f"initial_box is {value!r}, but must be four numbers, x,y,width,height, with a positive size")
+
+
+def parse_size(value: object) -> tuple[int, int] | None:
+    """A width and a height from a list or from text such as "640,480" or "640x480"; None if it is blank."""
+    parts: Any = re.findall(r"[^\s,;xX()\[\]]+", value) if isinstance(value, str) else value
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if len(parts) == 0:
+            return None
+        width, height = map(float, parts)
+        if all(side.is_integer() and 1 <= side <= LARGEST_DETECTOR_SIDE for side in (width, height)):
+            return int(width), int(height)
+    raise ValueError(
+        f"detection_image_size is {value!r}, but must be empty or two whole numbers, width,height, "
+        f"from 1 to {LARGEST_DETECTOR_SIDE}"
+    )
 
 
 @dataclass(frozen=True)
@@ -48,8 +64,24 @@ class NodeSettings:
     frozen_timeout: float = _setting(
         1.0, "Seconds of identical pictures after which the target is reported lost; 0 is never.", (0, 3600)
     )
-    detection_class: str = _setting("", "The class_id of the detections that may start a track. Empty takes any.")
-    detection_min_score: float = _setting(0.5, "The least score of a detection that may start a track.", (0, 100))
+    detection_class: str = _setting(
+        "", "The class_id of the detections that may start or resume a track. Empty takes any."
+    )
+    detection_min_score: float = _setting(
+        0.5, "The least score of a detection that may start or resume a track.", (0, 100)
+    )
+    detection_image_size: str = _setting(
+        "", 'The picture that the detector\'s boxes refer to, in pixels: "width,height" or a list. Empty is the image.'
+    )
+    detection_letterbox: bool = _setting(
+        False, "Whether the image was padded to detection_image_size, equally on both sides, rather than stretched."
+    )
+    start_on_detection: bool = _setting(
+        True, "Whether the best detection becomes the target when there is none; false makes a reset stick."
+    )
+    retarget_after: float = _setting(
+        0.0, "Seconds lost after which a detection of something else may become the target; 0 is never.", (0, 3600)
+    )
     history_megabytes: float = _setting(
         80.0, "Megabytes of recent frames that are kept, so that a late detection finds its frame.", (0, 4096)
     )
@@ -69,6 +101,8 @@ def checked_parameter(name: str, value: object) -> Value:
         raise ValueError(unknown_name(name, [*PARAMETERS, *ROS_PARAMETERS]))
     if name == "initial_box":
         return ",".join(repr(number).removesuffix(".0") for number in parse_box(value) or ())
+    if name == "detection_image_size":
+        return ",".join(map(str, parse_size(value) or ()))
     if name == "detection_class" and type(value) is int:  # Many detectors number their classes.
         return str(value)
     return PARAMETERS[name].checked(value)

@@ -14,8 +14,8 @@ import numpy as np
 
 from ocst_ros.box import Box, usable_box
 from ocst_ros.frame import MAX_SIDE, Frame, as_frame
-from ocst_ros.io.stamps import SECOND, stamp_of
-from ocst_ros.stream.detections import Detection, eligible_detections
+from ocst_ros.io.stamps import SECOND
+from ocst_ros.stream.detections import Detection, detections_stamp, eligible_detections, read_detections
 from ocst_ros.stream.history import StampedFrame
 from ocst_ros.stream.settings import NodeSettings, parse_box, split_parameters
 from ocst_ros.stream.timeline import FROZEN, SILENT, Arrival, Timeline
@@ -54,11 +54,11 @@ class TrackManager:
         self._timeline = Timeline()
         self._tracklet = Tracklet()
         self._track = Report()  # of the newest frame, whether or not that shows the present
-        self._tracks_started = self._last_held_stamp = 0
+        self._tracks_started = self._last_held_stamp = self._last_held_time = 0
         self._first_box = parse_box(settings.initial_box)  # the target in the stream's first picture
         self._follows_initial_box = False
         self._waiting_box: Box | None = None
-        self._waiting_detections: deque[tuple[int, list[Detection]]] = deque(maxlen=64)
+        self._waiting_detections: deque[Any] = deque(maxlen=64)  # messages that have overtaken their frames
         self._has_lesson = False
 
     @property
@@ -68,14 +68,18 @@ class TrackManager:
             return self._track._replace(confidence=0.0, presence=0.0, lost=True, reason=self._timeline.fault)
         return self._track
 
+    @property
+    def wants_detections(self) -> bool:
+        """Whether one could change anything. Only then are frames kept for those that come late."""
+        return self.report.lost if self._track.box else self.settings.start_on_detection
+
     def see(
         self, image: np.ndarray | Frame, stamp: int, has_detector: bool = True, arrival: Arrival | None = None
     ) -> Report:
         """Find the target in the next frame. The frame is kept for a while, so do not reuse its buffer."""
         self.learn()
         timeline, is_first = self._timeline, self._timeline.newest is None
-        # Detections of a healthy track are ignored, so they need no older frames.
-        keep = math.inf if has_detector and self.report.lost else self._tracklet.lag(timeline.time) / SECOND
+        keep = math.inf if has_detector and self.wants_detections else self._tracklet.lag(timeline.time) / SECOND
         target = self._first_box if is_first else self._track.box
         newest = timeline.add(as_frame(image), stamp, arrival, self.settings, target, keep)
         if timeline.has_jumped_back:
@@ -114,19 +118,15 @@ class TrackManager:
             self._waiting_box = box
 
     def take_detections(self, message: Any) -> None:
-        """Offer a Detection2DArray. It can start a track or restart a lost one, but never steals a healthy one."""
-        candidates = eligible_detections(message, self.settings)[:MOST_CANDIDATES]
-        if not candidates:
-            return
-        # Some detectors stamp only the detections, and some only the array.
-        stamp = stamp_of(message) or stamp_of(message.detections[0])
+        """Offer a Detection2DArray. It can start a track or resume a lost one, but never steals a healthy one."""
+        stamp = detections_stamp(message)
         newest, is_silent = self._timeline.newest, self._timeline.fault == SILENT
         if newest and is_silent and not (stamp and newest.stamp):
             return  # With no stamp to tie it to its frame, it would be put on whatever the camera shows next.
         if not newest or is_silent or 0 < newest.stamp < stamp:
-            self._waiting_detections.append((stamp, candidates))
+            self._waiting_detections.append(message)
         else:
-            self._use_detections(stamp, candidates)
+            self._use_detections(message)
 
     def lose_camera(self) -> None:
         """Frames have stopped. The target may be anywhere when they return, so it will be verified again."""
@@ -204,17 +204,17 @@ class TrackManager:
     def _take_waiting_detections(self, now: int) -> None:
         waiting = list(self._waiting_detections)
         self._waiting_detections.clear()
-        for stamp, candidates in reversed(waiting):  # The latest first, as it is the likeliest still to be true.
-            if now and now < stamp <= now + LONGEST_WAIT:
-                self._waiting_detections.appendleft((stamp, candidates))
+        for message in reversed(waiting):  # The latest first, as it is the likeliest still to be true.
+            if now and now < detections_stamp(message) <= now + LONGEST_WAIT:
+                self._waiting_detections.appendleft(message)
             else:
-                self._use_detections(stamp, candidates)
+                self._use_detections(message)
 
-    def _use_detections(self, stamp: int, candidates: list[Detection]) -> None:
-        """Start on the frame that the detector saw, then track through the frames that came after it."""
-        newest = self._timeline.history.frames[-1].stamp
+    def _use_detections(self, message: Any) -> None:
+        """Act on the frame that the detector saw, then track through the frames that came after it."""
+        stamp, newest = detections_stamp(message), self._timeline.history.frames[-1].stamp
         was_held = self.tracker.has_target and 0 < stamp <= self._last_held_stamp < newest
-        if was_held or not self._track.lost:
+        if was_held or not (message.detections and self._track.lost and self.wants_detections):
             return
         frames = self._timeline.history.since(stamp)
         if not frames:
@@ -225,11 +225,27 @@ class TrackManager:
                 "and a slow one needs a larger history_megabytes"
             )
             return
-        seen = frames[0]
-        usable = [candidate for candidate in candidates if self._fits(seen, candidate.box)]
+        seen, *later = frames
+        detections = read_detections(message, self.settings, seen.frame[:2], self._warn)
+        if self._take_up(seen, detections):
+            self._catch_up(later)
+
+    def _take_up(self, seen: StampedFrame, detections: list[Detection]) -> bool:
+        """Resume the track on one of a frame's detections or, where that is allowed, start one on the best."""
+        best = eligible_detections(detections, self.settings)[:MOST_CANDIDATES]
+        candidates = [each for each in best if self._fits(seen, each.box)]
+        if not candidates:
+            return False
         self.learn()
-        if self._resume(seen, usable) or (usable and self._start(seen, usable[0].box, usable[0].class_id)):
-            self._catch_up(frames[1:])
+        if self._resume(seen, candidates):
+            return True
+        return self._may_choose_target(seen) and self._start(seen, candidates[0].box, candidates[0].class_id)
+
+    def _may_choose_target(self, seen: StampedFrame) -> bool:
+        """The loss is timed to the detector's own frame, so that its lateness cannot shorten the wait."""
+        if self._track.box is None:
+            return self.settings.start_on_detection
+        return 0 < self.settings.retarget_after * SECOND <= seen.time - self._last_held_time
 
     def _resume(self, seen: StampedFrame, candidates: list[Detection]) -> bool:
         """Go on with the lost track, under its own id, if one of the candidates is verified as its target."""
@@ -259,6 +275,7 @@ class TrackManager:
             return False
         self._tracks_started += 1
         self._track = Report(track_id=self._tracks_started, class_id=class_id)
+        self._last_held_time = seen.time  # A box may be lost from its first frame.
         self._follows_initial_box = box == parse_box(self.settings.initial_box)
         if not keeps_tracklet:
             self._tracklet.clear()
@@ -288,5 +305,5 @@ class TrackManager:
 
     def _note_place(self, seen: StampedFrame) -> None:
         if self._track.box and not self._track.lost:
-            self._last_held_stamp = seen.stamp
+            self._last_held_stamp, self._last_held_time = seen.stamp, seen.time
             self._tracklet.add(seen.time, self._track.box.clipped(seen.frame.width, seen.frame.height))

@@ -27,6 +27,7 @@ from recorded import (
     write_video,
 )
 from rosbags.highlevel import AnyReader
+from scene import ELSEWHERE, as_text, is_on, picture, walking
 
 from ocst_ros import Box
 from ocst_ros.cli.main import main
@@ -161,6 +162,30 @@ def test_a_late_detection_of_the_right_class_starts_on_its_own_frame(ocst, stora
     write_bag(Path("detected"), [*make.camera(images(COUNT)), ("/yolo", stamp(6) + 1, found)], storage)
     assert ocst("detected", "--detection-class", 7, "--csv", "out.csv")[0] == 0
     assert_tracked(by_the_api(images(COUNT)[2:], scene(2)[1])[5:], first_row=7)
+
+
+def test_a_detectors_own_picture_is_undone(ocst):
+    (height, width), box = images(1)[0].shape[:2], scene(0)[1]
+    padded = Box(2 * box.x, 2 * box.y + width - height, 2 * box.width, 2 * box.height)
+    found = ("/yolo", stamp(0) + 1, Make().detections(0, (padded, 0, 0.9)))
+    write_bag(Path("detected"), [*Make().camera(images(COUNT)), found])
+    options = ("--detection-image-size", f"{2 * width},{2 * width}", "--detection-letterbox", "true")
+    assert ocst("detected", *options, "--csv", "out.csv")[0] == 0
+    assert_tracked(by_the_api(images(COUNT), box)[1:], first_row=1)
+    status, _, lines = ocst("detected", "--detection-image-size", 640)
+    assert status == 2 and "--detection-image-size: detection_image_size is '640', but must be" in lines[-1]
+    assert "start_on_detection is false" in ocst("detected", *options, "--start-on-detection", "false")[2][0]
+
+
+@pytest.mark.parametrize(("options", "is_taken"), [((), False), (("--retarget-after", 0.1), True)])
+def test_a_stranger_is_taken_only_with_retarget_after(ocst, options, is_taken):
+    frames = [picture(walking(index) if index < 4 else None, ELSEWHERE) for index in range(COUNT)]
+    found = ("/yolo", stamp(8) + 1, Make().detections(8, (ELSEWHERE, 0, 0.9)))
+    write_bag(Path("detected"), [*Make().camera(frames), found])
+    target = ("--box", as_text(walking(0)), "--detections-topic", "/yolo")
+    assert ocst("detected", *target, *options, "--csv", "out.csv")[0] == 0
+    *box, _, lost, _ = csv_numbers("out.csv")[-1]
+    assert not lost and is_on(Box(*box), ELSEWHERE) if is_taken else lost
 
 
 def test_options_override_the_nodes_parameter_file(ocst):

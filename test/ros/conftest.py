@@ -7,8 +7,18 @@ import vision_messages
 @pytest.fixture(scope="session")
 def vision_environment():
     """Makes vision_msgs importable in the tests; give it to `start_node` as `environment` for the node too."""
+    return provided("vision_msgs")
+
+
+@pytest.fixture(scope="session")
+def yolo_environment():
+    """The same, with yolo_msgs too."""
+    return provided("vision_msgs", "yolo_msgs")
+
+
+def provided(*packages):
     try:
-        return vision_messages.provide()
+        return vision_messages.provide(packages)
     except vision_messages.MissingToolError as error:
         cause = str(error)
     pytest.fail(cause, pytrace=False)

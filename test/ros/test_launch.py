@@ -18,7 +18,17 @@ from ocst_ros.io.demo_clip import FRAME_COUNT, true_box
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 is not on the PATH")
 
-FILE_VALUES = {"algorithm": "ocst", "initial_box": "1,2,30,40", "image_transport": "compressed", "use_sim_time": True}
+FILE_VALUES = {
+    "algorithm": "ocst",
+    "initial_box": "1,2,30,40",
+    "image_transport": "compressed",
+    "use_sim_time": True,
+    "detection_class": "person",
+    "detection_image_size": "640,640",
+    "detection_letterbox": True,
+    "start_on_detection": False,
+    "retarget_after": 2.5,
+}
 
 
 @pytest.fixture
@@ -94,6 +104,8 @@ def test_arguments_override_the_file_and_name_the_topics(probe, launch, params_f
     for name, value in vision_environment.items():
         monkeypatch.setenv(name, value)
     values = {"algorithm": "corsvm", "initial_box": "5,6,70,80", "image_transport": "raw", "use_sim_time": False}
+    values |= {"detection_class": "15", "detection_image_size": "300,300", "detection_letterbox": False}
+    values |= {"start_on_detection": True, "retarget_after": 0}
     topics = {
         name: f"/launched/{name}" for name in ("image_topic", "roi_topic", "detections_topic", "camera_info_topic")
     }
@@ -107,6 +119,7 @@ def test_arguments_override_the_file_and_name_the_topics(probe, launch, params_f
     [
         ({"params_file": "missing.yaml"}, "missing.yaml"),
         ({"use_sim_time": "maybe"}, "must be true or false"),
+        ({"retarget_after": "soon"}, "retarget_after is 'soon', but must be a number from 0 to 3600"),
         ({"bag": Path(__file__).parent}, "holds no images"),
     ],
 )

@@ -16,7 +16,7 @@ from scene import ELSEWHERE, as_text, is_on, picture, walking
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Bool, Float32
 from std_srvs.srv import Trigger
-from vision_messages import IS_INSTALLED
+from vision_messages import INSTALLED
 
 from ocst_ros import Tracker
 from ocst_ros.io.drawing import TRACKING_COLOUR
@@ -64,7 +64,7 @@ def test_every_frame_is_answered_as_the_python_api_would(probe, start_node):
     late = probe.collect(Bool, "target/lost", LATCHED)
     assert probe.wait_until(lambda: late)[0].data is False
     assert probe.status_where(state="tracking", frames="30", track_id="1").level == DiagnosticStatus.OK
-    assert node.log.count("vision_msgs is not installed") == (not IS_INSTALLED)
+    assert node.log.count("vision_msgs is not installed") == ("vision_msgs" not in INSTALLED)
 
 
 def test_an_roi_clicks_and_reset(probe, start_node):
@@ -140,6 +140,10 @@ def test_a_detector_that_is_300_ms_late(probe, start_node, vision_environment):
     assert camera.step(alone).lost
     probe.wait_until(lambda: outputs[-1].header == header(camera.stamp))
     assert (outputs[-1].bbox.size_x, outputs[-1].bbox.size_y) == (0, 0)
+    detect(20, (ELSEWHERE, "person", 0.9), (ELSEWHERE.moved(900, 0), "person", 0.8))
+    node.wait_for_log("lies outside")  # So the message has been dealt with.
+    assert output_on(alone).id == "1" and camera.step(alone, camera.stamp).lost
+    assert probe.set_parameters(retarget_after=0.01).successful
     detect(20, (ELSEWHERE, "person", 0.9))
     probe.wait_until(lambda: output_on(alone).id == "2", "a stranger to get a new id")
     assert is_on(camera.step(alone).box, ELSEWHERE)

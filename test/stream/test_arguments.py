@@ -53,6 +53,9 @@ def test_a_misspelt_name_is_reported_and_the_rest_applies(file):
     [
         ("lost_threshold:=7", "lost_threshold is 7, but must be a number from 0 to 1"),
         ("image_timeout:=0,5", "image_timeout is '0,5', but must be a number"),
+        ("retarget_after:=-1", "retarget_after is -1, but must be a number from 0 to 3600"),
+        ("start_on_detection:=never", "start_on_detection is 'never', but must be true or false"),
+        ("detection_letterbox:=2", "detection_letterbox is 2, but must be true or false"),
         ("algorithm=ocst", "name:=value"),
         ("initial_box:=[1,2", "not valid YAML"),
     ],
@@ -76,6 +79,17 @@ def test_forms_of_a_box(text):
 def test_a_bad_box_is_reported_and_leaves_no_target(text):
     values, (warning,) = parameters("-p", f"initial_box:={text}")
     assert values == {} and "must be four numbers" in warning
+
+
+@pytest.mark.parametrize("text", ["640,384", "'640, 384'", "[640, 384]", "[640.0, 384]", "640x384", "640 384"])
+def test_forms_of_a_size(text):
+    assert parameters("-p", f"detection_image_size:={text}") == ({"detection_image_size": "640,384"}, [])
+
+
+@pytest.mark.parametrize("text", ["640", "1,2,3", "0,480", "-640,480", "640.5,480", "8193,1", "nan,1", "a,b", "true"])
+def test_a_bad_size_is_an_error(text):
+    with pytest.raises(ValueError, match=r"detection_image_size is \S+, but must be .* width,height, from 1 to 8192"):
+        parameters("-p", f"detection_image_size:={text}")
 
 
 def test_a_class_may_be_a_number():

@@ -5,11 +5,11 @@ from types import SimpleNamespace as Message
 
 import numpy as np
 import pytest
+from detector import detections
 from scene import ELSEWHERE, as_text, is_on, picture, walking
 
 from ocst_ros import Box, Tracker
 from ocst_ros.io.images import ENCODINGS, read_image
-from ocst_ros.stream.detections import eligible_detections
 from ocst_ros.stream.settings import NodeSettings
 from ocst_ros.stream.timeline import FROZEN, STALE, Arrival
 from ocst_ros.stream.track_manager import Report, TrackManager
@@ -21,27 +21,8 @@ def stamp(index):
     return 100 * 10**9 + index * 33_333_333
 
 
-def header(nanoseconds):
-    return Message(stamp=Message(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9))
-
-
 def roi(box):
     return Message(x_offset=box[0], y_offset=box[1], width=box[2], height=box[3])
-
-
-def detections(nanoseconds, *entries):
-    """Each entry is a box, then any number of (class, score)."""
-    found = [
-        Message(
-            header=header(0),
-            bbox=Message(
-                center=Message(position=Message(x=box.centre[0], y=box.centre[1])), size_x=box[2], size_y=box[3]
-            ),
-            results=[Message(hypothesis=Message(class_id=name, score=score)) for name, score in labels],
-        )
-        for box, *labels in entries
-    ]
-    return Message(header=header(nanoseconds), detections=found)
 
 
 def manager(**settings):
@@ -212,7 +193,7 @@ def test_a_detection_too_small_to_track_gives_way_to_the_next():
 
 
 def test_detections_never_steal_a_track_that_is_or_then_was_healthy():
-    subject = manager(initial_box=START)
+    subject = manager(initial_box=START, retarget_after=0.001)
     play(subject, range(6))
     subject.take_detections(detections(stamp(5), (ELSEWHERE, ("person", 0.9))))
     assert holds(subject.report, walking(5))
@@ -221,16 +202,61 @@ def test_detections_never_steal_a_track_that_is_or_then_was_healthy():
     assert subject.report.lost and subject.report.track_id == 1 and not subject.warnings
 
 
-def test_a_lost_track_takes_a_stranger_under_a_new_id():
+def hide_beside_a_stranger(subject, indices, lag=0):
+    """The reports on these frames, each after a detection of the stranger that is `lag` frames late."""
+    reports = {}
+    for index in indices:
+        play(subject, [index], is_visible=False)
+        subject.take_detections(detections(stamp(index - lag), (ELSEWHERE, ("person", 0.9))))
+        reports[index] = subject.report
+    return reports
+
+
+def test_a_lost_track_waits_for_its_own_target_whoever_is_detected():
     subject = manager(initial_box=START)
     play(subject, range(6))
-    play(subject, range(6, 9), is_visible=False)
-    subject.take_detections(detections(stamp(8), (ELSEWHERE, ("person", 0.9))))
-    assert holds(subject.report, ELSEWHERE, track_id=2)
+    assert all(report.lost for report in hide_beside_a_stranger(subject, range(6, 20)).values())
+    assert holds(play(subject, range(20, 30)), walking(29))
 
 
-def test_a_lost_track_prefers_its_own_target_and_keeps_its_id():
-    subject, far = manager(initial_box=START), Box(1700, 900, 48, 48)
+@pytest.mark.parametrize(("seconds", "lag", "first"), [(0.001, 0, 6), (0.25, 0, 13), (0.25, 3, 16)])
+def test_a_stranger_gets_a_new_id_once_the_loss_has_lasted_retarget_after(seconds, lag, first):
+    subject = manager(initial_box=START, retarget_after=seconds, start_on_detection=False)
+    play(subject, range(6))
+    for index, report in hide_beside_a_stranger(subject, range(6, 18), lag).items():
+        assert holds(report, ELSEWHERE, track_id=2) if index >= first else report.lost
+
+
+def test_each_loss_waits_for_retarget_after_anew():
+    subject = manager(initial_box=START, retarget_after=0.25)
+    for start in (0, 12):
+        assert holds(play(subject, range(start, start + 7)), walking(start + 6))
+        assert all(report.lost for report in hide_beside_a_stranger(subject, range(start + 7, start + 12)).values())
+
+
+def test_a_target_that_is_lost_from_the_start_also_gets_retarget_after():
+    subject = manager(retarget_after=0.25)
+    for index in range(20):
+        subject.see(np.full((240, 320, 3), 120, np.uint8), stamp(index))  # There is nothing to recognise.
+    subject.start(walking(0))
+    assert subject.report.lost
+    reports = hide_beside_a_stranger(subject, range(20, 28))
+    assert [report.track_id for report in reports.values()] == [1] * 7 + [2]
+
+
+@pytest.mark.parametrize("starts", [True, False])
+def test_a_reset_sticks_only_without_start_on_detection(starts):
+    subject = manager(initial_box=START, start_on_detection=starts, retarget_after=0.001)
+    play(subject, range(3))
+    subject.reset()
+    report = hide_beside_a_stranger(subject, range(3, 8), lag=1)[7]
+    assert holds(report, ELSEWHERE, track_id=2) if starts else report == Report()
+    assert not subject.warnings
+
+
+@pytest.mark.parametrize("settings", [{}, {"retarget_after": 0.001}, {"start_on_detection": False}])
+def test_a_lost_track_prefers_its_own_target_and_keeps_its_id(settings):
+    subject, far = manager(initial_box=START, **settings), Box(1700, 900, 48, 48)
     for index, box in enumerate([walking(0), walking(1), walking(2), None, far]):
         report = subject.see(picture(box, ELSEWHERE, (1920, 1080)), stamp(index))
     assert report.lost, "the tracker's own search must not be what finds it"
@@ -238,21 +264,25 @@ def test_a_lost_track_prefers_its_own_target_and_keeps_its_id():
     assert holds(subject.report, far)
 
 
-def test_detections_are_filtered_by_class_and_score():
-    box = walking(0)
-    message = detections(0, (box, ("car", 0.9), ("Dog", 0.6)), (box, ("dog", 0.4)), (box, ("dog", np.nan)), (box,))
-
-    def passing(**settings):
-        return [found[1:] for found in eligible_detections(message, NodeSettings(**settings))]
-
-    assert passing() == [("car", 0.9)]
-    assert passing(detection_class="dog") == [("Dog", 0.6)]
-    assert passing(detection_min_score=0) == [("car", 0.9), ("dog", 0.4), ("", 0.0)]
+def test_a_detection_is_scaled_to_its_own_frame_though_it_comes_before_any():
+    subject = manager(detection_image_size="640,640", detection_letterbox=True)
+    subject.take_detections(detections(stamp(0), (Box(40, 160, 96, 96), ("0", 0.9))))
+    assert play(subject, [0]).box == walking(0)
 
 
-@pytest.mark.parametrize(("box", "has_detector", "kept"), [("", True, 5), ("", False, 1), (START, True, 1)])
-def test_frames_are_kept_only_while_a_detection_could_use_them(box, has_detector, kept):
-    subject, frames = manager(initial_box=box), []
+def test_a_message_with_no_detections_changes_nothing():
+    subject = manager()
+    for nanoseconds in (0, stamp(-90), stamp(1)):
+        subject.take_detections(detections(nanoseconds))
+        assert play(subject, [0]) == Report() and not subject.warnings
+
+
+@pytest.mark.parametrize(
+    ("settings", "has_detector", "kept"),
+    [({}, True, 5), ({}, False, 1), ({"initial_box": START}, True, 1), ({"start_on_detection": False}, True, 1)],
+)
+def test_frames_are_kept_only_while_a_detection_could_use_them(settings, has_detector, kept):
+    subject, frames = manager(**settings), []
     for index in range(5):
         image = picture(walking(index))
         frames.append(weakref.ref(image))
