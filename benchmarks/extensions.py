@@ -1,6 +1,6 @@
 """What each part is worth, as a Markdown table: python benchmarks/extensions.py SCORECARD SEQUENCES [ALGORITHM]
 
-Each row turns one thing off, by a setting or by overriding a constant, and scores the tracker with the scorecard's own
+Each row turns one thing off, by a setting or by overriding a name, and scores the tracker with the scorecard's own
 code: plain, and with the target hidden while the scene jumps. The judge is not fitted again.
 """
 
@@ -12,7 +12,6 @@ use_one_thread()
 import argparse
 import contextlib
 import itertools
-import math
 import re
 import runpy
 from collections import defaultdict
@@ -25,7 +24,7 @@ from ocst_ros.evaluation.tables import table
 
 MOST_FRAMES = 200
 HALVES = "tuning", "confirming"
-# A name with a dot is a constant under ocst_ros; any other is a setting.
+# A name with a dot is one under ocst_ros; any other is a setting.
 WITHOUT: dict[str, dict[str, object]] = {
     "nothing: the defaults": {},
     "the matcher": {"use_matcher": False},
@@ -33,7 +32,9 @@ WITHOUT: dict[str, dict[str, object]] = {
     "colour": {"use_colour": False},
     "the camera's and the target's motion": {"predict_motion": False},
     "distractors": {"tracking.distractors.APART": 0},
-    "the sweep": {"tracking.search.PROMISING_STRENGTH": math.inf},
+    "the sweep": {"tracking.sweep.Sweep.step": lambda *_: (None, [])},
+    "the backdrop": {"tracking.history.stillness": lambda *_: 0.5},
+    "undoing a squeeze": {"tracking.search.unsqueezed": lambda proposal, *_: proposal},
     "all of `redetect`": {"redetect": False},
 }
 COLUMNS = {"auc": "AUC", "wrong": "wrong box", "hidden": "hidden flagged", "back": "found again"}

@@ -48,6 +48,24 @@ class Box(NamedTuple):
     def resized_towards(self, other: "Box", share: float) -> "Box":
         return self.scaled((other.width / self.width) ** share, (other.height / self.height) ** share)
 
+    def within(self, whole: "Box") -> "Box":
+        """Where this box lies if `whole` is UNIT."""
+        x, y = whole.centre
+        across, down = whole.width, whole.height
+        return Box((self.x - x) / across, (self.y - y) / down, self.width / across, self.height / down)
+
+    def part(self, part: "Box") -> "Box":
+        """The box that lies in this one as `part` lies in UNIT."""
+        (x, y), across, down = self.centre, self.width, self.height
+        return Box(x + part.x * across, y + part.y * down, part.width * across, part.height * down)
+
+    def whole(self, part: "Box") -> "Box":
+        """The box in which this one lies as `part` lies in UNIT."""
+        return self.part(UNIT.within(part))
+
+    def holds(self, point: tuple[float, float]) -> bool:
+        return 0 <= point[0] - self.x <= self.width and 0 <= point[1] - self.y <= self.height
+
     def separation(self, other: "Box") -> float:
         """The distance between the two centres, in sizes of this box."""
         return math.dist(self.centre, other.centre) / math.sqrt(self.area)
@@ -71,6 +89,9 @@ class Box(NamedTuple):
         if width <= 0 or height <= 0:
             return 0.0
         return width * height / (self.area + other.area - width * height)
+
+
+UNIT = Box.around(0, 0, 1, 1)
 
 
 def usable_box(values: Iterable[float], frame_width: int, frame_height: int) -> Box:

@@ -19,7 +19,23 @@ KINDS = {kind: share * 0.7 for kind, share in DRAWN.items()} | {subjects.filmed:
 ELSEWHERE = DRAWN | {subjects.photographed: 0.5}  # no clip, which might show the target itself
 # A cover passes, stays for a while, or blinks on and off; the target vanishes; the picture cuts or fades to other
 # scenes; or the camera leaves the target.
-EVENTS = "none", "none", "none", "pass", "stay", "stay", "blink", "blink", "vanish", "cut", "cut", "fade", "leave"
+EVENTS = (
+    "none",
+    "none",
+    "none",
+    "pass",
+    "stay",
+    "stay",
+    "stay",
+    "blink",
+    "blink",
+    "vanish",
+    "cut",
+    "cut",
+    "fade",
+    "leave",
+)
+LEAST_CONTRAST = 14  # grey levels, of a target that a user could pick out
 LAMP = np.array([0.6, 1, 1.3], np.float32)
 
 
@@ -36,23 +52,22 @@ def _ramp(chance: Chance, start: float, frames: tuple[float, ...]) -> Callable[[
 
 
 class Cover:
-    """A slab whose edge moves across the target, sideways or up or down."""
+    """A slab whose edge moves across the target."""
 
-    def __init__(self, data: Dataset, chance: Chance, scene: Scene) -> None:
+    def __init__(self, chance: Chance, scene: Scene) -> None:
         target = scene.subject(0)
         self.length = chance.between(1.2, 6)  # in sizes of the target, as its depth and speed are
         breadth = chance.between(1.2, 6) if chance.happens(0.85) else 0.6
-        is_sideways = chance.happens(0.7)
-        wider, taller = (self.length, breadth) if is_sideways else (breadth, self.length)
-        photo = chance.choice((scene.photo, chance.choice(data.photos)))
-        slab = obstacles.cover(photo, chance, is_solid=chance.happens(0.9))
+        way = chance.choices((1 + 0j, -1 + 0j, 1j, -1j), (7, 7, 2, 4))[0]
+        wider, taller = (self.length, breadth) if way.real else (breadth, self.length)
+        slab = obstacles.cover(chance.choice((scene.photo, scene.any_photo())), chance, is_solid=chance.happens(0.9))
         self._slab = slab.scaled(wider * target.width, taller * target.height)
-        self._way = chance.choice((-1, 1)) * (target.width if is_sideways else 1j * target.height)
-        self.speed, self.stop = chance.between(1 / 70, 1 / 5), chance.uniform(1.05, 1.2)
+        self._step = way * (target.width if way.real else target.height)
+        self.speed, self.stop = chance.between(1 / 70, 1 / 8), chance.uniform(1.05, 1.2)
 
     def at(self, depth: float) -> Actor:
         """With its edge this far into the target."""
-        centre = self._way * (depth - (1 + self.length) / 2)
+        centre = self._step * (depth - (1 + self.length) / 2)
         return Actor(lambda _: self._slab, (centre.real, centre.imag), (0, 0))
 
 
@@ -88,19 +103,26 @@ class Episode:
             scene.kind if scene.kind in DRAWN and chance.happens(0.5) else any_kind(chance, ELSEWHERE) for _ in range(4)
         )
         self._elsewhere = [Scene(data, chance, kind) for kind in kinds]
+        self._offset = chance.spread(1.5 * scene.size), chance.spread(scene.size)  # of the other scenes
         self._pace = chance.choice((0.5, 1, 2, 3))  # of the subject's own changes
-        self._is_still = chance.happens(0.15)
+        self._is_still = chance.happens(0.25)
         self._start, self._end, self._event = chance.uniform(-10, 5), chance.uniform(8, 45), chance.choice(EVENTS)
         # A real target changes more than these do while it is out of sight, so its clock skips this many frames.
         self._skip = 0 if self._is_still or self._event in ("pass", "stay") else chance.choice((0, 30, 80))
         self._fade = _ramp(chance, self._start - 20, (20, 45))
+        is_herd = scene.kind in DRAWN and chance.happens(0.3)
+        if is_herd:
+            scene.dress_alike()
         for _ in range(chance.choice((0, 0, 1, 1, 2) if scene.kind in DRAWN else (0, 0, 0, 1))):
             scene.add_neighbour()
-        self._cover, self._camera = Cover(data, chance, scene), CameraPath(chance, scene.size, self._is_still)
+        for _ in range(4 if is_herd else chance.choice((0, 0, 0, 1, 3) if scene.kind in DRAWN else (0, 0, 0, 1))):
+            scene.add_neighbour(distances=(1, 3.5), fastest=0.03)
+        if scene.kind in DRAWN and not (self._is_still or is_herd) and chance.happens(0.45):
+            scene.morph(_ramp(chance, chance.uniform(FIRST, 10) * self._pace, (25 * self._pace, 60 * self._pace)))
+        self._cover, self._camera = Cover(chance, scene), CameraPath(chance, scene.size, self._is_still)
         self._colours, self._relighting = lighting.any_camera(chance), lighting.sudden_change(chance)
         self._relit = _ramp(chance, chance.uniform(FIRST, LAST) if chance.happens(0.25) else LAST, (0.01, 0.01, 4, 15))
         self._lamp = _ramp(chance, chance.uniform(FIRST, LAST) if chance.happens(0.1) else LAST, (1, 5))
-        self._overlay = obstacles.overlay(chance) if chance.happens(0.04) else None
 
     def __iter__(self) -> Iterator[LabelledFrame]:
         return map(self._film, range(FIRST, LAST))
@@ -129,11 +151,6 @@ class Episode:
         is_gone = self._is("vanish", time) and scene.kind in DRAWN
         visible = scene.draw(canvas, scene_time, None if is_gone else target, self._covers(time))
         visible *= 1 - self._mix_in_elsewhere(canvas, time)
-        if self._overlay:  # it stays where the target first was in the picture
-            first = self._window(FIRST)
-            zoom = window.width / first.width
-            size, at = 1.2 * scene.size * zoom, (window.x - first.x * zoom, window.y - first.y * zoom)
-            canvas.lay(self._overlay.scaled(size, size), at)
         (x, y, width, height), scale = scene.box_of(target), frame_size[0] / window.width
         box = Box((x - window.x) * scale, (y - window.y) * scale, width * scale, height * scale)
         return LabelledFrame(self._develop(canvas, box, time), box, visible * box.clipped(*frame_size).area / box.area)
@@ -143,7 +160,7 @@ class Episode:
         share = self._fade(time) if self._event == "fade" and time < self._end else float(self._is("cut", time))
         if share:
             other = self._elsewhere[time // 10 % 4 if self._event == "cut" else 0]
-            other_canvas = Canvas(canvas.window, *self._camera.frame_size)
+            other_canvas = Canvas(canvas.window.moved(*self._offset), *self._camera.frame_size)
             other.draw(other_canvas, time, other.subject(time))
             canvas.pixels = cv2.addWeighted(canvas.pixels, 1 - share, other_canvas.pixels, share, 0)
         return share
@@ -162,9 +179,14 @@ class Episode:
         return np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
 
 
+def _contrast(frame: LabelledFrame) -> float:
+    left, top, width, height = map(int, frame.box.clipped(*frame.image.shape[1::-1]))
+    return float(frame.image[top : top + height, left : left + width].std((0, 1)).max())
+
+
 def make_episode(data: Dataset, chance: Chance) -> list[LabelledFrame]:
     """One that starts on a target in plain view, as a user would."""
     while True:
         frames = iter(Episode(data, chance))
-        if (first := next(frames)).visible > 0.9 and min(first.box[2:]) > 6:
+        if (first := next(frames)).visible > 0.9 and min(first.box[2:]) > 6 and _contrast(first) > LEAST_CONTRAST:
             return [first, *frames]

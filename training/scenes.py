@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from ocst_ros.box import Box
 from training import obstacles, solids, subjects
 from training.chance import Chance
@@ -59,7 +61,7 @@ class Scene:
         self._width, self._height, self.size = target.width, target.height, math.sqrt(target.width * target.height)
         self._framing = self._choose_framing()
         self._light = chance.wander(chance.choice((0.05, 0.2, 0.5)), 0.05)
-        self.photo = chance.choice(data.photos)
+        self.photo = self.any_photo()
         self._ground = self._choose_ground() if self.kind in DRAWN else None
         self._shadow = (chance.angle(), chance.uniform(0.2, 0.7)) if self._ground and chance.happens(0.3) else None
         self.behind: list[Actor] = []
@@ -82,28 +84,47 @@ class Scene:
         ground = Sprite(photo, anchor, 1, 1, (zoom, zoom), chance.choice((0, 0, chance.angle())), Edge.MIRROR)
         return Actor(lambda _: ground, (0, 0), self._velocity(chance.choice((0.01, 0.05, 0.15))))
 
+    def any_photo(self) -> np.ndarray:
+        return self._chance.choice(self._data.photos)
+
     def _velocity(self, sizes_a_frame: float) -> tuple[float, float]:
         return self._chance.spread(sizes_a_frame * self.size), self._chance.spread(sizes_a_frame * self.size / 2)
 
     def lookalike(self) -> Subject:
         return self._lookalike(self._data, self._chance)
 
-    def add_neighbour(self) -> Actor:
+    def add_neighbour(self, distances: tuple[float, float] = (0.1, 1.6), fastest: float = 0.15) -> Actor:
         """Another thing, mostly of the same kind, that keeps company with the target or crosses it."""
         chance = self._chance
         other = self.lookalike() if chance.happens(0.75) else any_kind(chance, DRAWN)(self._data, chance)
         now, is_in_front = other(0), not self._ground or chance.happens(0.5)
         scale = self.size / math.sqrt(now.width * now.height) * chance.factor(0.2) * (1.1 if is_in_front else 0.95)
-        angle, distance = chance.angle(), chance.uniform(0.1, 1.6)
+        angle, distance = chance.angle(), chance.uniform(*distances)
         start = distance * math.cos(angle) * self._width, distance * math.sin(angle) * min(self._height, self.size)
-        actor = Actor(lambda time: other(time).scaled(scale, scale), start, self._velocity(chance.between(0.01, 0.15)))
+        velocity = self._velocity(chance.between(fastest / 15, fastest))
+        actor = Actor(lambda time: other(time).scaled(scale, scale), start, velocity)
         (self.in_front if is_in_front else self.behind).append(actor)
         return actor
+
+    def dress_alike(self) -> None:
+        """From now on a look-alike is the target's twin in another pose, as in a herd or a crowd in dark coats."""
+        subject = self.subject
+
+        def twin(_: Dataset, chance: Chance) -> Subject:
+            later = chance.uniform(50, 1000)
+            return lambda time: subject(time + later)
+
+        self._lookalike = twin
+
+    def morph(self, share: Callable[[float], float]) -> None:
+        """The target turns into a look-alike bit by bit, as a real one does that turns or walks into shade."""
+        before, after = self.subject, self.lookalike()
+        self.subject = lambda time: before(time).blended(after(time), share(time))
 
     def add_cover(self, is_whole: bool) -> None:
         """A slab that slides over the target, slowly or at once; `is_whole` hides all of it at frame 0."""
         chance = self._chance
-        photo = self.photo if chance.happens(0.5) else chance.choice(self._data.photos)
+        photo = self.photo if chance.happens(0.5) else self.any_photo()
         wider, taller = (chance.between(1.2 if is_whole else 0.3, 5) for _ in range(2))
         slab = obstacles.cover(photo, chance, is_whole).scaled(wider * self._width, taller * self._height)
         slack = (side - 1 if is_whole else side + 0.6 for side in (wider, taller))

@@ -43,6 +43,16 @@ class Sprite(NamedTuple):
         _, _, width, height = Box(0, 0, self.width, self.height).turned(angle)
         return self._replace(angle=angle, width=width, height=height)
 
+    def blended(self, other: "Sprite", share: float) -> "Sprite":
+        """On its way to another's look and proportions."""
+        canvases = [Canvas(Box.around(0, 0, 2 * each.width, 2 * each.height), 64, 64) for each in (self, other)]
+        for canvas, sprite in zip(canvases, (self, other), strict=True):
+            canvas.lay(sprite, (0, 0))
+        pixels = cv2.addWeighted(canvases[0].pixels, 1 - share, canvases[1].pixels, share, 0) * (1, 1, 1, 255)
+        wider = (other.width / other.height * self.height / self.width) ** (share / 2)
+        blend = Sprite(cv2.convertScaleAbs(pixels), (32, 32), 32, 32)
+        return blend.scaled(self.width * wider / 32, self.height / wider / 32)
+
 
 class Canvas:
     """A picture of the part of the world in `window`. Its fourth channel is how much has been laid over it."""

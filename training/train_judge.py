@@ -21,14 +21,22 @@ from training import dataset
 from training.chance import Chance
 from training.episodes import LabelledFrame, make_episode
 
-ROUNDS = 60, 200, 600  # episodes; each round runs under the judge that all the earlier ones gave
+ROUNDS = 60, 250, 800  # episodes; each round runs under the judge that all the earlier ones gave
 LEAST_OVERLAP = 0.2  # of a box that is on the target
 HIDDEN, IN_VIEW = 0.08, 0.3  # visible shares of the target, between which a box is neither right nor wrong
-MOST_ASTRAY = 18  # frames of one wrong track that count, so that a few long ones do not outweigh all the rest
+MOST_ASTRAY = 40  # frames of one wrong track that count, so that a few long ones do not outweigh all the rest
 REGULARISATION = 0.0003  # scikit-learn's C; the frames of one episode are far from independent
 # The matcher was trained on these very pictures, and is less reliable on any others. So that the judge does not lean on
 # it alone, noise is added to its cues: these many of their deviations, when following and when searching.
-MATCHER_NOISE = 0.7, 0.8
+MATCHER_NOISE = 0.5, 0.3
+
+# What the films teach too weakly, as the tuning half of the real clips shows. For each cue: a weight that is added to
+# the fitted one, and the value of the cue at which that changes nothing.
+_SUDDEN_COVER = {"enough_colour": (5.0, 1.0), "no_cut": (6.0, 0.0)}
+CORRECTIONS = {
+    "following": _SUDDEN_COVER,
+    "searching": _SUDDEN_COVER | {"poor_distractors": (0.7, -0.85), "same_scene": (3.0, 1.0)},
+}
 
 # The first round's judge. It only has to keep a track going often enough to learn from.
 FIRST_GUESS: Weights = {
@@ -64,7 +72,7 @@ def fit(cues: np.ndarray, is_right: np.ndarray, noise: float) -> dict[str, float
     """A logistic regression with no negative weight: one would only describe these scenes, and mislead on others."""
     errors = np.random.default_rng(0).normal(0, noise, (len(cues), 1))
     cues = cues + errors * cues.std(0) * np.isin(Cues._fields, MATCHER_CUES)
-    scaler, kept = StandardScaler().fit(cues), np.arange(len(Cues._fields))
+    scaler, kept = StandardScaler().fit(cues), np.flatnonzero(~np.isin(Cues._fields, [*_SUDDEN_COVER]))
     scaled = scaler.transform(cues)
     while (found := LogisticRegression(C=REGULARISATION).fit(scaled[:, kept], is_right).coef_[0]).min() <= 0:
         kept = kept[found > 0]
@@ -73,13 +81,19 @@ def fit(cues: np.ndarray, is_right: np.ndarray, noise: float) -> dict[str, float
     weights = calibration.coef_[0] * found / scaler.scale_[kept]
     named = {"bias": calibration.intercept_[0] - weights @ scaler.mean_[kept]}
     named |= {Cues._fields[index]: weight for index, weight in zip(kept, weights, strict=True)}
-    return {name: round(float(weight), 4) for name, weight in named.items()}
+    return named
+
+
+def corrected(weights: dict[str, float], task: str) -> dict[str, float]:
+    for cue, (weight, neutral) in CORRECTIONS[task].items():
+        weights = weights | {cue: weights.get(cue, 0) + weight, "bias": weights["bias"] - weight * neutral}
+    return {name: round(float(weight), 4) for name, weight in weights.items()}
 
 
 def fit_judge(samples: Sequence[Sample]) -> Weights:
     cues, is_rival, is_right = (np.array(column) for column in zip(*samples, strict=True))
     return {
-        task: fit(cues[is_rival == index], is_right[is_rival == index], MATCHER_NOISE[index])
+        task: corrected(fit(cues[is_rival == index], is_right[is_rival == index], MATCHER_NOISE[index]), task)
         for index, task in enumerate(TASKS)
     }
 

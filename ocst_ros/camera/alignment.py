@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ocst_ros.box import Box
 from ocst_ros.kernel import kernel
 
 BLOCK = 3  # pixels a side, of which the one with the most gradient is compared
@@ -24,6 +25,11 @@ class Similarity(NamedTuple):
 
     def __call__(self, point: complex) -> complex:
         return self.turn * point + self.shift
+
+    def carry(self, box: Box) -> Box:
+        """Where a box on the scenery goes."""
+        centre, zoom = self(complex(*box.centre)), self.sudden_zoom
+        return Box.around(centre.real, centre.imag, zoom * box.width, zoom * box.height)
 
     @property
     def inverse(self) -> "Similarity":

@@ -24,8 +24,6 @@ MOST_MARGIN = 64  # which bounds the cost of a large `search_radius`
 SIZE_STEP = 1.13  # between the boxes that are scored for size: half a cell at each edge
 ASPECT_SHARE = 0.4  # of such a step: shape changes more slowly than scale
 BASELINE_TIMES = 0.6, 4.0  # seconds, over which what is usual is averaged: to show a sudden change, and a slow one
-FIRST_SHARE = 0.7  # of its own frame's prominence, which a new model reaches on the next
-ENOUGH_COLOURS = 0.5  # of the usual agreement; shade and a turn seldom take more
 MOST_STRENGTH = 1.2  # so that one splendid cue cannot hide a bad one
 
 
@@ -44,7 +42,7 @@ class Appearance:
         self.first_template = self.template = Template(picture, box)
         self.baselines: tuple[Average, ...] = ()
         self.first_confidence = float(self.appraise(picture, box)[1].scores[0])
-        self._first_prominence = FIRST_SHARE * self._respond(region).nearest().prominence
+        self._first_prominence = self._respond(region).nearest().prominence
         self._last_lesson, self._last_frame = (region, box), 0
 
     def copy(self) -> "Appearance":
@@ -104,15 +102,12 @@ class Appearance:
         usual = self.baselines[0].scores.prominence if self.baselines else self._first_prominence
         return min(prominence / max(usual, 1e-2), MOST_STRENGTH)
 
-    def share_of_colours(self, scores: Scores) -> float:
-        """1 while a box has enough of the target's usual colours, and down to 0 with none."""
-        usual = self.baselines[0].scores.colour if self.baselines and self.colour else 0
-        return min(scores.colour / (ENOUGH_COLOURS * usual), 1) if usual else 1.0
-
-    def learn(self, picture: Picture, region: Region, box: Box, scores: Scores, frame: int, seconds: float) -> None:
+    def note(self, scores: Scores, seconds: float) -> None:
         means = zip(self.baselines or [Average(scores)] * 2, BASELINE_TIMES, strict=True)
         self.baselines = tuple([mean.including(scores, seconds, memory) for mean, memory in means])
-        if frame < FIRST_FRAMES or frame - self._last_frame >= self.settings.learn_interval:
+
+    def learn(self, picture: Picture, region: Region, box: Box, frame: int, is_urgent: bool) -> None:
+        if is_urgent or frame < FIRST_FRAMES or frame - self._last_frame >= self.settings.learn_interval:
             self._last_lesson, self._last_frame = (region, box), frame
             self.template = Template(picture, box)
             self.algorithm.learn(picture, region, box, frame)

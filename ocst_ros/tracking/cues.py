@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from ocst_ros.box import Box
+from ocst_ros.tracking.distractors import Distractors
 from ocst_ros.tracking.history import TRACKLET_TIME, Tracklet
 from ocst_ros.tracking.proposal import Proposal
 
@@ -11,7 +12,7 @@ from ocst_ros.tracking.proposal import Proposal
 class Situation(NamedTuple):
     """What is known of the track before any box is looked at."""
 
-    expected: Box
+    homes: tuple[Box, ...]  # where it is expected, the likeliest first
     trusted: Box  # the target's size when the trusted model last saw it
     seconds_lost: float
     scene_change: float
@@ -32,6 +33,8 @@ class Cues(NamedTuple):
     checked_heat: float
     checked_overlap: float
     checked_visible: float
+    overlap_lead: float  # over the likest distractor, up to what tells them apart for certain
+    identity_lead: float
     # The first frame's models.
     first_shape: float
     first_colour: float
@@ -43,6 +46,8 @@ class Cues(NamedTuple):
     recent_strength: float
     shape_change: float
     colour_change: float
+    colour_trend: float
+    enough_colour: float  # 1 with half of the usual agreement: shade and a turn seldom take more
     same_contrast: float
     # Motion and history.
     in_view: float
@@ -51,17 +56,26 @@ class Cues(NamedTuple):
     same_aspect: float
     same_scene: float
     smoothness: float
+    no_cut: float  # 0 unless its look changed at a stroke, by more than a wing beat changes it
+    moving: float  # against its backdrop
+    not_stuck: float  # on a still backdrop, where frozen views do not find it
+    # Distractors.
     unlike_distractors: float
     away_from_distractors: float
+    not_a_distractor: float
+    poor_distractors: float
+    strange_distractors: float
+    weak_distractors: float
 
 
 MATCHER_CUES = Cues._fields[: Cues._fields.index("first_shape")]
 
 
-def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distractor_shape: float) -> Cues:
-    expected, trusted, seconds_lost, scene_change = situation
+def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distractors: Distractors) -> Cues:
+    homes, trusted, seconds_lost, scene_change = situation
     model, box, scores, recent = proposal.model, proposal.box, proposal.scores, tracklet.history.scores
     usual, long_run = (baseline.scores for baseline in model.baselines) if model.baselines else (scores, scores)
+    distractor_shape, twin = distractors.resemblance(proposal.verdict.vectors[0], box)
     return Cues(
         *proposal.opinion,
         identity_change=scores.identity - usual.identity,
@@ -71,6 +85,8 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         checked_heat=tracklet.drift_check.heat,
         checked_overlap=tracklet.drift_check.overlap,
         checked_visible=tracklet.drift_check.visible,
+        overlap_lead=min(tracklet.drift_check.overlap - distractors.likest.overlap, 1),
+        identity_lead=min(recent.identity - distractors.likest.identity, 2),
         first_shape=scores.first_shape,
         first_colour=scores.first_colour,
         first_shape_change=scores.first_shape - usual.first_shape,
@@ -80,13 +96,22 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         recent_strength=model.strength(recent.prominence),
         shape_change=scores.shape - usual.shape,
         colour_change=scores.colour - usual.colour,
+        colour_trend=recent.colour - long_run.colour,
+        enough_colour=min(2 * scores.colour / usual.colour, 1) if model.colour and usual.colour else 1,
         same_contrast=math.exp(-abs(scores.log_contrast - usual.log_contrast)),
         in_view=proposal.in_view,
         age=1 - math.exp(-tracklet.history.seconds / TRACKLET_TIME),
-        nearness=math.exp(-expected.separation(box) / (1 + 2 * seconds_lost)),
+        nearness=math.exp(-min(home.separation(box) for home in homes) / (1 + 2 * seconds_lost)),
         same_aspect=math.exp(-abs(math.log(box.width / box.height * trusted.height / trusted.width))),
         same_scene=1 - scene_change,
         smoothness=1 - tracklet.jolt,
+        no_cut=min(0.3 - tracklet.jolt, 0),
+        moving=1 - tracklet.stillness,
+        not_stuck=min(max(4 * tracklet.stillness - 2, 0), 1) * min(max(tracklet.drift_check.heat - 0.5, -2), 0),
         unlike_distractors=scores.shape - distractor_shape,
         away_from_distractors=1 - tracklet.distractor,
+        not_a_distractor=1 - twin,
+        poor_distractors=-distractors.likest.overlap,
+        strange_distractors=-distractors.likest.identity,
+        weak_distractors=-distractors.strongest,
     )

@@ -1,5 +1,7 @@
 """What was seen at the same time as the target, and so is not it: look-alikes and scenery that the SVMs like."""
 
+from collections import deque
+
 import numpy as np
 
 from ocst_ros.box import Box
@@ -7,7 +9,10 @@ from ocst_ros.camera.alignment import Similarity
 from ocst_ros.features.region import Region
 from ocst_ros.features.sampling import Picture
 from ocst_ros.learning.one_class import squared_distances
+from ocst_ros.matcher.matching import Opinion
 from ocst_ros.tracking.appearance import Appearance
+from ocst_ros.tracking.memory import Memory
+from ocst_ros.tracking.proposal import check_drift
 from ocst_ros.tracking.sweep import COLOUR_TILE, search_by_colour, search_by_shape, tile_around
 
 SURVEY_INTERVAL = 0.45  # seconds; a survey costs as much as a frame
@@ -20,16 +25,20 @@ class Distractors:
         self._shapes = np.zeros((SURVEYS, PEAKS, model.confidence.svms[0].samples.shape[1]), np.float32)
         self._centres = np.zeros((SURVEYS, PEAKS), complex)
         self._strengths = np.zeros((SURVEYS, PEAKS))
+        self._opinions: deque[Opinion] = deque(maxlen=SURVEYS * 2)
         self._surveys, self._wait = 0, 0.0
+        self.likest = Opinion()  # the most that the matcher has lately said for any of them
+        self.strongest = 0.0
 
     def follow(self, camera: Similarity) -> None:
         self._centres = camera.turn * self._centres + camera.shift
 
-    def survey_if_due(self, model: Appearance, picture: Picture, target: Box, seconds: float) -> None:
+    def survey_if_due(self, memory: Memory, picture: Picture, target: Box, seconds: float) -> None:
         """Look where the sweep would look first if the target were lost now: nearby, and at blobs of its colours."""
         self._wait -= seconds
         if self._wait > 0:
             return
+        model = memory.live
         self._wait, self._surveys, slot = SURVEY_INTERVAL, self._surveys + 1, self._surveys % SURVEYS
         wide = target.scaled(COLOUR_TILE, COLOUR_TILE).clipped(picture.width, picture.height)
         peaks = search_by_colour(model, picture, wide, target) if self._surveys % 3 == 0 else []
@@ -41,12 +50,21 @@ class Distractors:
             self._shapes[slot, : len(peaks)] = model.confidence.describe(region)[0]
             self._centres[slot, : len(peaks)] = [complex(*peak.box.centre) for peak in peaks]
             self._strengths[slot, : len(peaks)] = [model.strength(peak.prominence) for peak in peaks]
+        if peaks and model.settings.use_matcher:
+            found = check_drift(memory.trusted, picture, peaks[0].box)
+            if found.box.overlap(target) < APART:
+                self._opinions.append(found.opinion)
+                self.likest = Opinion(*map(max, zip(Opinion(), *self._opinions, strict=True)))
+        self.strongest = float(self._strengths.max())
 
-    def resemblance(self, hog: np.ndarray) -> float:
-        """The cosine of one HOG vector to the nearest distractor's."""
-        return 1 - float(squared_distances(hog, self._shapes.reshape(SURVEYS * PEAKS, -1)).min()) / 2
+    def resemblance(self, hog: np.ndarray, box: Box) -> tuple[float, float]:
+        """The cosine of one HOG vector to the likest distractor's; and, from 0 to 1, to one that was in that box."""
+        cosines = 1 - squared_distances(hog, self._shapes.reshape(SURVEYS * PEAKS, -1))[0] / 2
+        return float(cosines.max()), float((cosines * abs(cosines) * self._closeness(box).ravel()).max(initial=0))
 
     def nearness(self, box: Box) -> float:
         """From 0 to 1: whether the box is where a distractor was, and how like the target that was."""
-        squared_separations = np.abs(self._centres - complex(*box.centre)) ** 2 / box.area
-        return float((np.sqrt(self._strengths) * np.exp(-2 * squared_separations)).max())
+        return float((np.sqrt(self._strengths) * self._closeness(box)).max())
+
+    def _closeness(self, box: Box) -> np.ndarray:
+        return np.exp(-2 / box.area * np.abs(self._centres - complex(*box.centre)) ** 2) * (self._strengths > 0)

@@ -3,11 +3,13 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ocst_ros.box import Box
+from ocst_ros.features.backdrop import stillness
 from ocst_ros.matcher.matching import Opinion
 
 TRACKLET_TIME = 0.15  # seconds, over which a candidate's scores are averaged: long enough to see past one bad frame
-DISTRACTOR_TIME = 24.0  # seconds, for which it counts against a candidate that it began on a distractor
 JOLT_TIME = 0.5  # seconds, for which it counts against one that its look changed at a stroke
 
 
@@ -42,9 +44,16 @@ class Tracklet(NamedTuple):
     drift_check: Opinion  # the latest from frozen views alone
     distractor: float  # from 0 to 1: whether it began where a distractor was
     jolt: float = 0.0  # the largest recent drop in its resemblance to the pool
+    backdrop: np.ndarray | None = None  # a running mean
+    stillness: float = 1.0  # of that, which is taken for granted until it has been seen to change
 
     def extended(self, box: Box, scores: Scores, seconds: float) -> "Tracklet":
-        history = self.history.including(scores, seconds, TRACKLET_TIME)
-        distractor = self.distractor * math.exp(-seconds / DISTRACTOR_TIME)
         jolt = max(self.jolt * math.exp(-seconds / JOLT_TIME), self.history.scores.shape - scores.shape)
-        return Tracklet(box, history, self.drift_check, distractor, jolt)
+        return self._replace(box=box, history=self.history.including(scores, seconds, TRACKLET_TIME), jolt=jolt)
+
+    def surrounded_by(self, backdrop: np.ndarray, seconds: float) -> "Tracklet":
+        if self.backdrop is None:
+            return self._replace(backdrop=backdrop)
+        now, kept = stillness(self.backdrop, backdrop), math.exp(-seconds / TRACKLET_TIME)
+        backdrop = backdrop + (self.backdrop - backdrop) * math.sqrt(kept)
+        return self._replace(backdrop=backdrop, stillness=now + (self.stillness - now) * kept)

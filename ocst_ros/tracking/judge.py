@@ -19,9 +19,10 @@ class Judge:
     def __init__(self, weights: Weights) -> None:
         self._tasks = [(weights[task]["bias"], [weights[task].get(cue, 0.0) for cue in Cues._fields]) for task in TASKS]
 
-    def presence(self, cues: Cues, is_rival: bool) -> float:
+    def presence(self, cues: Cues, is_rival: bool, evidence: float = 0.0) -> float:
+        """`evidence` is from outside the cues, as a term for the logit."""
         bias, weights = self._tasks[is_rival]
-        return (1 + math.tanh((bias + sum(map(operator.mul, weights, cues))) / 2)) / 2
+        return (1 + math.tanh((bias + evidence + sum(map(operator.mul, weights, cues))) / 2)) / 2
 
 
 @functools.cache

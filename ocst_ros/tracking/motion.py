@@ -5,15 +5,7 @@ import math
 from ocst_ros.box import Box
 from ocst_ros.camera.alignment import Similarity
 
-VELOCITY_TIME = 0.05  # seconds, over which the target's own velocity is averaged
-DAMPING = 0.8  # the share of it that is counted on, since boxes jitter
-COASTING_TIME = 0.15  # seconds, in which a lost target is taken to slow down
-
-
-def carried(box: Box, camera: Similarity) -> Box:
-    """Where a box on the scenery is after the camera's move."""
-    centre, zoom = camera(complex(*box.centre)), camera.sudden_zoom
-    return Box.around(centre.real, centre.imag, zoom * box.width, zoom * box.height)
+VELOCITY_TIME = 0.1  # seconds, over which the target's own velocity is averaged, and a lost one slows down
 
 
 class Motion:
@@ -24,7 +16,7 @@ class Motion:
         self._level_box, self._roll = box, 0.0  # from before the camera began to roll
 
     def follow(self, camera: Similarity) -> None:
-        self.box, self._velocity = carried(self.box, camera), self._velocity * camera.turn
+        self.box, self._velocity = camera.carry(self.box), self._velocity * camera.turn
         if roll := camera.sudden_roll:
             self._roll += roll
             self.box = self._level_box.turned(self._roll).centred_on(self.box.centre)
@@ -32,7 +24,7 @@ class Motion:
             self._level_box, self._roll = self.box, 0.0
 
     def expected(self, seconds: float) -> Box:
-        step = DAMPING * self._velocity * seconds
+        step = self._velocity * seconds
         return self.box.moved(step.real, step.imag)
 
     def move_to(self, box: Box, seconds: float) -> None:
@@ -40,4 +32,4 @@ class Motion:
         self.box, self._velocity = box, velocity + (self._velocity - velocity) * math.exp(-seconds / VELOCITY_TIME)
 
     def coast_to(self, box: Box, seconds: float) -> None:
-        self.box, self._velocity = box, self._velocity * math.exp(-seconds / COASTING_TIME)
+        self.box, self._velocity = box, self._velocity * math.exp(-seconds / VELOCITY_TIME)

@@ -8,10 +8,9 @@ import numpy as np
 from ocst_ros.algorithms.confidence import Verdict
 from ocst_ros.box import Box
 from ocst_ros.features.haar import contrast
-from ocst_ros.features.region import Region
 from ocst_ros.features.sampling import Picture
 from ocst_ros.matcher.crops import CLOSE_SIDE, SEARCH_SIDE, STRIDE, cell_centres, crop_area
-from ocst_ros.matcher.matching import Opinion, match
+from ocst_ros.matcher.matching import Match, Opinion, match
 from ocst_ros.tracking.appearance import Appearance
 from ocst_ros.tracking.history import Scores
 from ocst_ros.tracking.response import DISTANCE_COST, Peak, Response
@@ -19,7 +18,7 @@ from ocst_ros.tracking.response import DISTANCE_COST, Peak, Response
 STRONG = 0.7  # a peak of this strength is on the target, so the matcher need look only close to it, and not every time
 MOST_RESTS = 2  # frames in a row without the matcher; it costs as much as all the rest
 SVM_WEIGHT = 4.0  # of their scores against the logarithm of its heat
-AGREEING = 0.7  # the overlap of their place with its place
+AGREEING = 0.7  # the overlap of two boxes that say the same
 SVM_PLACE, SVM_SIZE = 0.5, 0.65  # their most say: they are the more exact on a rigid target, and it corrects drift
 SIZE_MISMATCH = 0.5  # logarithms of width and height, summed, by which it must differ to have the size to itself
 # The share of a change of size that is taken at once, which averages out the noise: by the SVMs alone, with the
@@ -41,7 +40,7 @@ class Proposal(NamedTuple):
     in_view: float  # the share of the box that lies inside the frame
     scores: Scores
     verdict: Verdict
-    region: Region
+    response: Response
 
     @property
     def confidence(self) -> float:
@@ -60,6 +59,30 @@ def propose(model: Appearance, picture: Picture, around: Box, last: Proposal | N
     elif settings.follow_size:
         box = box.resized_towards(model.fitted(picture, box), SVM_SIZE_RATE)
     box = box if settings.follow_size else around.centred_on(box.centre)
+    return _appraised(model, picture, box, opinion, rests, response)
+
+
+def reframed(proposal: Proposal, picture: Picture, box: Box) -> Proposal:
+    """With a box that is known from elsewhere."""
+    box = box if proposal.model.settings.follow_size else proposal.box.centred_on(box.centre)
+    return _appraised(proposal.model, picture, box, proposal.opinion, proposal.rests, proposal.response)
+
+
+def unsqueezed(proposal: Proposal, frozen: Appearance, picture: Picture) -> Proposal:
+    """The frozen model's proposal instead, if the box holds only a part of the target, as after a slow cover."""
+    box, whole = proposal.box, frozen.template.box_around(proposal.box.centre, picture)
+    scale = max(box.width / whole.width, box.height / whole.height)
+    if (whole := whole.scaled(scale, scale)).overlap(box) > AGREEING:
+        return proposal
+    other = propose(frozen, picture, whole.confined(picture.width, picture.height))
+    other = propose(frozen, picture, other.box)  # one step takes only some of a large change
+    is_better = other.opinion.overlap > proposal.opinion.overlap and other.box.holds(box.centre)
+    return other if is_better and other.box.overlap(box) < AGREEING else proposal
+
+
+def _appraised(
+    model: Appearance, picture: Picture, box: Box, opinion: Opinion, rests: int, response: Response
+) -> Proposal:
     in_view = box.clipped(picture.width, picture.height).area / box.area
     box = box.confined(picture.width, picture.height)
 
@@ -68,7 +91,7 @@ def propose(model: Appearance, picture: Picture, around: Box, last: Proposal | N
     colours = model.colour.agreement(region) if model.colour else shapes
     log_contrast = math.log(contrast(region.half_cell_means[0, 0]) + NOISE_CONTRAST)
     scores = Scores(opinion.heat, opinion.identity, response.prominence_at(box), *shapes, *colours, log_contrast)
-    return Proposal(model, box, opinion, rests, in_view, scores, verdict, response.region)
+    return Proposal(model, box, opinion, rests, in_view, scores, verdict, response)
 
 
 def _with_matcher(
@@ -92,11 +115,11 @@ def _with_matcher(
     return box, opinion, MOST_RESTS if agreement > AGREEING else 0
 
 
-def check_drift(frozen: Appearance, picture: Picture, box: Box) -> Opinion:
+def check_drift(frozen: Appearance, picture: Picture, box: Box) -> Match:
     """What the matcher says of a place from frozen views, at the size that the target had then.
 
     Live views agree with their own drift: a box that a wall has slowly squeezed onto scenery still looks right to them.
     """
     around = frozen.template.box_around(box.centre, picture)
     prior = -SVM_WEIGHT * _SQUARED_DISTANCES[CLOSE_SIDE]
-    return match(picture, around, frozen.first_template, frozen.template, prior).opinion
+    return match(picture, around, frozen.first_template, frozen.template, prior)

@@ -1,10 +1,11 @@
 """Finding a frame's candidates: where to look, with which model, and what each box that is found is worth."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ocst_ros.box import Box
 from ocst_ros.camera.alignment import Similarity
+from ocst_ros.features.backdrop import backdrop
 from ocst_ros.features.sampling import Picture
 from ocst_ros.tracking.appearance import Appearance
 from ocst_ros.tracking.cues import Cues, Situation, gather
@@ -12,16 +13,16 @@ from ocst_ros.tracking.distractors import Distractors
 from ocst_ros.tracking.history import Average, Tracklet
 from ocst_ros.tracking.judge import Judge
 from ocst_ros.tracking.memory import Memory
-from ocst_ros.tracking.motion import carried
-from ocst_ros.tracking.proposal import Proposal, check_drift, propose
+from ocst_ros.tracking.proposal import Proposal, check_drift, propose, reframed, unsqueezed
 from ocst_ros.tracking.sweep import Sweep
 
 SAME_PLACE = 0.7  # sizes of the box, within which a candidate continues a tracklet
 PROMISING_PRESENCE = 0.05  # of a candidate that is worth following into the next frame
-PROMISING_STRENGTH = 0.3  # of a peak of the sweep that is worth the matcher's time
-SIZE_PULL = 0.15  # towards the target's own size, so that a candidate cannot grow until it fits something
-HASTY_TIME = 1.5  # seconds; most losses end this soon, and a longer one sweeps on every other frame
-CHECK_EVERY = 8  # frames between drift checks; a doubted track gets them three times as often
+HASTY_TIME = 1.0  # seconds; most losses end this soon, and a longer one sweeps on every other frame
+CHECK_EVERY = 8  # frames between the checks of a held track by frozen models, each of which costs half a frame
+
+Evidence = Callable[[Box, bool], float]
+"""What is known from elsewhere of a box, and whether it is a rival: a term for the logit of its presence."""
 
 
 class Step(NamedTuple):
@@ -32,6 +33,7 @@ class Step(NamedTuple):
     camera: Similarity
     seconds: float
     situation: Situation
+    evidence: Evidence
 
 
 class Candidate(NamedTuple):
@@ -48,71 +50,81 @@ class Search:
         self.distractors = Distractors(memory.live)
         self.candidates: list[Candidate] = []  # of the previous frame, best first
         self._sweep: Sweep | None = None
+        self._looks_at_home = 0
 
     def restart_sweep(self) -> None:
         self._sweep = None
 
-    def follow(self, step: Step, is_held: bool) -> Candidate:
-        """The candidate that continues the track."""
+    def follow(self, step: Step, is_held: bool, correction: Box | None) -> Candidate:
+        """The candidate that continues the track. `correction` moves its box, as UNIT, to a detector's."""
+        memory, picture, expected = self._memory, step.picture, step.situation.homes[0]
         last = self.candidates[0].proposal if is_held and self.candidates else None
-        proposal = propose(self._memory.live, step.picture, step.situation.expected, last)
-        tracklet = self._extended(step, proposal, step.situation.expected)
-        if (
-            proposal.model.settings.use_matcher
-            and step.number % (CHECK_EVERY if is_held else CHECK_EVERY // 3 + 1) == 1
-        ):
-            tracklet = tracklet._replace(drift_check=check_drift(self._memory.trusted, step.picture, proposal.box))
+        proposal, (round_, turn) = propose(memory.live, picture, expected, last), divmod(step.number, CHECK_EVERY)
+        has_matcher = memory.live.settings.use_matcher
+        if correction:
+            proposal = reframed(proposal, picture, proposal.box.part(correction))
+        elif has_matcher and turn == CHECK_EVERY // 2:
+            proposal = unsqueezed(proposal, memory.first if round_ % 2 else memory.trusted, picture)
+        tracklet = self._extended(step, proposal, expected)
+        if has_matcher and (turn == 1 or (not is_held and turn % 2)):
+            tracklet = tracklet._replace(drift_check=check_drift(memory.trusted, picture, proposal.box).opinion)
         return self._judged(step, proposal, tracklet, is_rival=False)
 
     def recover(self, step: Step) -> Iterator[Candidate]:
-        """For a lost target, at most two: the last frame's best or the expected place, and then somewhere new."""
-        expected, picture, memory = step.situation.expected, step.picture, self._memory
-        home = memory.live, expected
-        if step.number % 4 > 1:
-            home = memory.trusted, step.situation.trusted.centred_on(expected.centre)
+        """For a lost target, at most two: the last frame's best, and in turn an expected place or somewhere new."""
         if self.candidates and self.candidates[0].presence > PROMISING_PRESENCE:
-            model, box = self.candidates[0].proposal.model, carried(self.candidates[0].proposal.box, step.camera)
-            yield self.examine(
-                step, model, box.resized_towards(model.template.box_around(box.centre, picture), SIZE_PULL)
-            )
-            if step.number % 2 and expected.separation(box) > SAME_PLACE:
-                yield self.examine(step, *home)
+            last = self.candidates[0].proposal
+            yield (again := self.examine(step, last.model, step.camera.carry(last.box)))
+            taken = again.proposal.box
+            if step.number % 2 and all(home.separation(taken) > SAME_PLACE for home in step.situation.homes):
+                yield self._examine_home(step)
                 return
         else:
-            yield self.examine(step, *home)
+            yield self._examine_home(step)
+            taken = None
         if step.situation.seconds_lost < HASTY_TIME or step.number % 2 == 0:
-            yield from self.sweep(step)
+            yield from self.sweep(step, avoid=taken)
+
+    def _examine_home(self, step: Step) -> Candidate:
+        """Each expected place with each model in turn."""
+        homes, models = step.situation.homes, self._memory.models
+        home, model = homes[self._looks_at_home % len(homes)], models[self._looks_at_home // len(homes) % len(models)]
+        self._looks_at_home += 1
+        return self.examine(step, model, model.template.box_around(home.centre, step.picture))
 
     def sweep(self, step: Step, avoid: Box | None = None) -> Iterator[Candidate]:
         """What the sweep's next step finds, if anything."""
-        self._sweep = self._sweep or Sweep(self._memory, step.picture, step.situation.expected)
+        self._sweep = self._sweep or Sweep(self._memory, step.picture, step.situation.homes[0])
         model, peaks = self._sweep.step(step.picture)
         peak = next((peak for peak in peaks if not avoid or avoid.separation(peak.box) > SAME_PLACE), None)
-        if peak and model.strength(peak.prominence) > PROMISING_STRENGTH:
+        if peak:
             found = self.examine(step, model, peak.box)
             if not avoid or avoid.separation(found.proposal.box) > SAME_PLACE:
                 yield found
 
-    def examine(self, step: Step, model: Appearance, place: Box) -> Candidate:
-        """The best box near a place where the target was not just seen."""
+    def examine(self, step: Step, model: Appearance, place: Box, is_exact: bool = False) -> Candidate:
+        """The best box near a place where the target was not just seen, or that very box."""
         proposal = propose(model, step.picture, place.confined(step.picture.width, step.picture.height))
-        tracklet = self._extended(step, proposal)._replace(drift_check=proposal.opinion)
+        proposal = reframed(proposal, step.picture, place) if is_exact else proposal
+        check = proposal.opinion
+        if model is self._memory.live and check.heat > 0:  # it may have learned what the track was lost on
+            check = check_drift(self._memory.trusted, step.picture, proposal.box).opinion
+        tracklet = self._extended(step, proposal)._replace(drift_check=check)
         return self._judged(step, proposal, tracklet, is_rival=True)
 
     def _extended(self, step: Step, proposal: Proposal, *expected: Box) -> Tracklet:
         box, scores = proposal.box, proposal.scores
         for earlier in (candidate.tracklet for candidate in self.candidates):
-            scenery = carried(earlier.box, step.camera)
-            if any(guess.separation(box) < SAME_PLACE for guess in (*expected, scenery, earlier.box)):
+            guesses = *expected, step.camera.carry(earlier.box), earlier.box
+            if any(guess.separation(box) < SAME_PLACE for guess in guesses):
                 return earlier.extended(box, scores, step.seconds)
         is_first = step.number == 1  # the first box was given, which is as good as a long history
         return Tracklet(box, Average(scores, float(is_first)), proposal.opinion, self.distractors.nearness(box))
 
     def _judged(self, step: Step, proposal: Proposal, tracklet: Tracklet, is_rival: bool) -> Candidate:
-        cues = gather(proposal, tracklet, step.situation, self.distractors.resemblance(proposal.verdict.vectors[0]))
-        # Two things that the judge's made-up films teach too weakly: a box that has suddenly lost over half of the
-        # target's colours is on something else, and so is a new one on a twin that was seen beside the target.
-        presence = self._judge.presence(cues, is_rival) * proposal.model.share_of_colours(proposal.scores)
-        if is_rival or tracklet.history.seconds == 0:
-            presence *= 1 - tracklet.distractor**4
-        return Candidate(proposal, tracklet, cues, is_rival, presence)
+        tracklet = tracklet.surrounded_by(backdrop(step.picture, proposal.box), step.seconds)
+        cues = gather(proposal, tracklet, step.situation, self.distractors)
+        evidence = step.evidence(proposal.box, is_rival)
+        if cues.in_view < 1 - 1e-9:  # it may have left since a detector saw it
+            evidence = min(evidence, 0)
+        return Candidate(proposal, tracklet, cues, is_rival, self._judge.presence(cues, is_rival, evidence))

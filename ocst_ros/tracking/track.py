@@ -14,21 +14,21 @@ from ocst_ros.tracking.cues import Situation
 from ocst_ros.tracking.judge import Judge, shipped_judge
 from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.motion import Motion
-from ocst_ros.tracking.search import Candidate, Search, Step
+from ocst_ros.tracking.search import SAME_PLACE, Candidate, Evidence, Search, Step
 
 FRAME_TIME = 0.0333  # seconds, where stamps are not known
-LEAST_IN_VIEW = 0.45  # of a box; with its centre out of the frame, its place is a guess
+LEAST_IN_VIEW = 0.65  # of a box. It lags behind a target that leaves the frame, so with less the target is nearly gone
 
 # The presence that it takes.
-TO_KEEP = 0.5  # to go on publishing: likelier right than wrong
-TO_RESUME = 0.6  # to take a track up again: a search meets many look-alikes, and one mistake would last
-TO_LEARN = 0.7  # a wrong lesson outlasts a wrong box
-TO_TRUST = 0.9  # to freeze a copy of the model, and to stop looking for a better candidate elsewhere
+TO_KEEP = 0.3  # to go on: a lost track learns nothing, so a target that is changing is then gone for good
+TO_BE_SURE = 0.65  # to take a track up again, since a search meets many look-alikes; and to stop looking for a rival
+TO_TRUST = 0.9  # to freeze a copy of the model, unless the box is moving: scenery and covers do not
+MOVING = 0.55  # the cue of that name, which a cover that slides past stays under
 
 
 class State(Enum):
-    HELD = "published, and learned from"
-    DOUBTED = "published"
+    HELD = "published"
+    DOUBTED = "published, checked on every frame, and open to a rival"
     LOST = "looked for"
 
 
@@ -41,6 +41,10 @@ class Observation(NamedTuple):
     presence: float
 
 
+def no_evidence(box: Box, is_rival: bool) -> float:
+    return 0.0
+
+
 class Track:
     def __init__(self, settings: Settings, picture: Picture, box: Box, judge: Judge | None = None) -> None:
         self._settings, self._camera = settings, Compensation(picture)
@@ -49,8 +53,8 @@ class Track:
         self.state, self._motion = State.HELD, Motion(box)
         self._frame, self._seconds_lost = 0, 0.0
         self._last_seen = box, 0  # and on which frame
-        self._refused_frame = 0
-        self._lesson: tuple[Step, Candidate] | None = None
+        self._refused_frame, self.camera_motion = 0, Similarity()
+        self._lesson: tuple[Step, Candidate, bool] | None = None
         confidence = self._memory.live.first_confidence
         is_lost = confidence < settings.lost_threshold
         self.first_observation = Observation(box, confidence, is_lost, float(not is_lost))
@@ -59,33 +63,42 @@ class Track:
     def box(self) -> Box:
         return self._motion.box
 
-    def locate(self, picture: Picture, seconds: float) -> Observation:
-        """The next frame, which comes `seconds` after the last."""
+    def corrected(self, picture: Picture) -> Picture:
+        return self._camera.corrected(picture)
+
+    def locate(
+        self, picture: Picture, seconds: float, evidence: Evidence = no_evidence, correction: Box | None = None
+    ) -> Observation:
+        """The next frame, which comes `seconds` after the last. A detector may give `evidence` and a `correction`."""
         self._frame += 1
         camera = self._camera.update(picture)
-        camera = camera if self._settings.predict_motion else Similarity()
+        self.camera_motion = camera = camera if self._settings.predict_motion else Similarity()
         self._motion.follow(camera)
         self.search.distractors.follow(camera)
-        step = self._step(picture, camera, seconds, self._motion.expected(seconds))
-        candidates = self._candidates(step)
+        step = self._step(picture, camera, seconds, self._motion.expected(seconds), evidence)
+        candidates = self._candidates(step, correction)
         self.search.candidates = sorted(candidates, key=lambda each: (self._is_target(each), each.presence))[::-1]
         best = self.search.candidates[0]
         if self._is_target(best):
-            self._hold(step, best)
+            self._hold(step, best, is_corrected=bool(correction))
         else:
             self.state, self._seconds_lost = State.LOST, self._seconds_lost + seconds
-            self._motion.coast_to(step.situation.expected, seconds)
+            self._motion.coast_to(step.situation.homes[0], seconds)
         confidence = best.proposal.confidence
         is_lost = self.state is State.LOST or confidence < self._settings.lost_threshold
         return Observation(best.proposal.box, confidence, is_lost, best.presence)
 
-    def _step(self, picture: Picture, camera: Similarity, seconds: float, expected: Box) -> Step:
+    def _step(self, picture: Picture, camera: Similarity, seconds: float, expected: Box, evidence: Evidence) -> Step:
         picture, expected = self._camera.corrected(picture), expected.confined(picture.width, picture.height)
         trusted = self._memory.trusted.template.box_around(expected.centre, picture)
-        situation = Situation(expected, trusted, self._seconds_lost, self._camera.scene_change)
-        return Step(self._frame, picture, camera, seconds, situation)
+        # A lost target stays on the scenery or, if the camera follows it, where it was in the picture.
+        in_picture = expected.centred_on(self._last_seen[0].centre)
+        has_two_homes = self._seconds_lost and expected.separation(in_picture) > SAME_PLACE
+        homes = (expected, in_picture) if has_two_homes else (expected,)
+        situation = Situation(homes, trusted, self._seconds_lost, self._camera.scene_change)
+        return Step(self._frame, picture, camera, seconds, situation, evidence)
 
-    def _candidates(self, step: Step) -> list[Candidate]:
+    def _candidates(self, step: Step, correction: Box | None) -> list[Candidate]:
         if self.state is State.LOST and self._settings.redetect:
             candidates = []
             for candidate in self.search.recover(step):
@@ -93,10 +106,11 @@ class Track:
                 if self._is_target(candidate):
                     break
             return candidates
-        own = self.search.follow(step, self.state is State.HELD)
-        if own.presence > TO_TRUST or not self._is_target(own):
+        own = self.search.follow(step, self.state is State.HELD, correction)
+        is_sure = self._is_target(own) and own.presence > TO_BE_SURE
+        if is_sure or not self._is_target(own):
             self.search.restart_sweep()
-        if not self._settings.redetect or (self._is_target(own) and (own.presence > TO_TRUST or step.number % 3)):
+        if is_sure or not self._settings.redetect or (self._is_target(own) and step.number % 4):
             return [own]
         return [own, *self.search.sweep(step, avoid=own.proposal.box)]
 
@@ -108,36 +122,40 @@ class Track:
             return False
         if not settings.redetect:
             return candidate.proposal.confidence >= settings.lost_threshold
-        needed = TO_RESUME if candidate.is_rival else TO_KEEP
+        needed = TO_BE_SURE if candidate.is_rival else TO_KEEP
         return candidate.presence > needed and candidate.proposal.in_view > LEAST_IN_VIEW
 
-    def _hold(self, step: Step, target: Candidate) -> None:
+    def _hold(self, step: Step, target: Candidate, is_corrected: bool = False) -> None:
         box = target.proposal.box
         if target.is_rival or self.state is State.LOST or not self._settings.predict_motion:
             self._motion = Motion(box)
             self.search.restart_sweep()
+        elif is_corrected:  # which is no move of the target's
+            self._motion.box = box
         else:
             self._motion.move_to(box, step.seconds)
         self._memory.go_on_from(target.proposal.model)
         self._camera.settle()
-        self.state = State.HELD if target.presence > TO_LEARN or not self._settings.redetect else State.DOUBTED
-        self._seconds_lost, self._last_seen, self._lesson = 0.0, (box, self._frame), (step, target)
+        self.state = State.HELD if target.presence > TO_BE_SURE or not self._settings.redetect else State.DOUBTED
+        self._seconds_lost, self._last_seen, self._lesson = 0.0, (box, self._frame), (step, target, is_corrected)
 
     def learn(self) -> None:
         if not self._lesson:
             return
-        (step, target), self._lesson = self._lesson, None
+        (step, target, is_corrected), self._lesson = self._lesson, None
         settings, proposal, live = self._settings, target.proposal, self._memory.live
         is_familiar = proposal.confidence >= settings.update_threshold
         # Eq. (6) would flag a changed target for good, so the pool also takes the views that the matcher vouches for.
         is_vouched_for = settings.use_matcher and target.presence > TO_KEEP and not self.first_observation.lost
         if is_familiar or is_vouched_for:
             live.confidence.learn(proposal.verdict)
-        if is_familiar and self.state is State.HELD:
-            live.learn(step.picture, proposal.region, proposal.box, proposal.scores, step.number, step.seconds)
-            if settings.redetect and target.presence > TO_TRUST:
+        if is_familiar:
+            live.note(proposal.scores, step.seconds)
+            live.learn(step.picture, proposal.response.region, proposal.box, step.number, is_urgent=is_corrected)
+            if settings.redetect and (target.presence > TO_TRUST or target.cues.moving > MOVING):
                 self._memory.vouch_for_live(step.number, step.seconds)
-                self.search.distractors.survey_if_due(live, step.picture, proposal.box, step.seconds)
+            if settings.redetect and self.state is State.HELD:
+                self.search.distractors.survey_if_due(self._memory, step.picture, proposal.box, step.seconds)
 
     def lose(self, for_next_frame: bool = False) -> None:
         """With `for_next_frame`, that frame is reported lost even if the target is verified in it."""
@@ -146,16 +164,23 @@ class Track:
         if for_next_frame:
             self._refused_frame = self._frame + 1
 
-    def reacquire(self, picture: Picture, box: Box) -> bool:
-        step = self._step(picture, Similarity(), FRAME_TIME, self.box)
+    def likeness(self, picture: Picture, box: Box) -> float:
+        """The logit of this box's presence by the trusted model, with no history and no distractors."""
+        step = self._step(picture, Similarity(), FRAME_TIME, box, no_evidence)
+        afresh = Search(self._memory, shipped_judge(self._settings.use_matcher))
+        return 2 * math.atanh(1.999 * (afresh.examine(step, self._memory.trusted, box).presence - 0.5))
+
+    def reacquire(self, picture: Picture, box: Box, evidence: float = 0.0) -> bool:
+        """With `evidence` for it, the box is taken to frame the target; any other is only a place to look."""
+        step = self._step(picture, Similarity(), FRAME_TIME, self.box, lambda *_: evidence)
         for model in self._memory.models:
-            for guess in (box, model.template.box_around(box.centre, step.picture)):  # a detector frames it its own way
-                candidate = self.search.examine(step, model, guess)
-                if candidate.presence > TO_RESUME and candidate.proposal.confidence >= self._settings.lost_threshold:
-                    self._camera.restart(picture)
-                    self._hold(step, candidate)
-                    self.search.candidates, self._lesson = [candidate], None
-                    return True
+            candidate = self.search.examine(step, model, box, is_exact=evidence > 0)
+            is_familiar = evidence > 0 or candidate.proposal.confidence >= self._settings.lost_threshold
+            if candidate.presence > TO_BE_SURE and is_familiar and box.separation(candidate.proposal.box) < SAME_PLACE:
+                self._camera.restart(picture)
+                self._hold(step, candidate, is_corrected=evidence > 0)
+                self.search.candidates = [candidate]
+                return True
         return False
 
     def adapt(self, picture: Picture, wider: float, taller: float, keeps_light: bool) -> None:

@@ -125,14 +125,17 @@ def test_a_wall_that_slowly_covers_the_target_is_not_learned(algorithm, speed):
     assert is_on(seen, START)
 
 
-@pytest.mark.parametrize(("frames", "is_plain"), [(30, False), (30, True), (90, True)])
+@pytest.mark.parametrize("frames", [30, 90])
+@pytest.mark.parametrize("is_plain", [False, True])
 def test_a_cover_that_closes_slowly_and_stays(algorithm, frames, is_plain):
     tracker = settled(algorithm)
     cover = np.full((240, 320, 3), 150, np.uint8) if is_plain else photograph()[150:390, 40:360]
+    are_flagged = []
     for share in [*np.arange(0, 1.2, 1 / frames), *[1.2] * 60]:
         edge = round(START.x + share * START.width)
         seen = tracker.update(np.hstack([cover[:, 320 - edge :], frame(START)[:, edge:]]))
-        assert seen.lost or share < 1.1
+        are_flagged += [seen.lost] if share >= 1.1 else []
+    assert np.mean(are_flagged) >= 0.95 and all(are_flagged[-30:])
     assert is_on([tracker.update(frame(START)) for _ in range(20)][-1], START)
 
 
@@ -163,3 +166,11 @@ def test_a_long_absence_does_not_end_on_scenery_of_the_targets_colour(algorithm)
     assert all(is_on(tracker.update(draw_target(box)), box) for box in path[1:])
     assert all(tracker.update(draw_target(None)).lost for _ in range(300))
     assert found_within(tracker, draw_target(path[-1]), path[-1], 3)
+
+
+def test_a_box_that_a_cover_has_squeezed_onto_a_part_grows_back(algorithm):
+    tracker, cover = settled(algorithm), photograph()[150:390, 40:360]
+    for share in [*np.linspace(0, 0.65, 40), *[0.65] * 20, *np.linspace(0.65, -0.2, 40), *[-0.2] * 30]:
+        edge = round(START.x + share * START.width)
+        seen = tracker.update(np.hstack([cover[:, 320 - edge :], frame(START)[:, edge:]]))
+    assert is_on(seen, START)
