@@ -26,7 +26,7 @@ BIN = $(VENV)/bin
 export PATH := $(PATH):$(abspath $(BIN))
 INSTALL = -m pip install --quiet --editable
 
-TRACKER_TESTS = test/features test/learning test/algorithms test/matcher test/camera test/tracking $(wildcard test/test_tracker*.py)
+TRACKER_TESTS = test/features test/learning test/algorithms test/matcher test/camera test/tracking test/association $(wildcard test/test_tracker*.py)
 BENCHMARKS = tracker_speed node_latency node_soak commands papers
 HUMBLE_LIBRARIES = numpy==1.21.5 opencv-contrib-python-headless==4.5.4.60 numba==0.55.1 scikit-learn==1.0.2 \
 	scipy==1.8.0 matplotlib==3.5.1 pillow==9.0.1 pytest==6.2.5

@@ -14,6 +14,7 @@ import numpy as np
 from node_rig import (
     Probe,
     as_text,
+    detections,
     header,
     image_message,
     picture,
@@ -27,6 +28,8 @@ from sensor_msgs.msg import Image, RegionOfInterest
 
 from ocst_ros import Box, Tracker
 from ocst_ros.io.images import ENCODINGS, read_image
+from ocst_ros.stream.settings import NodeSettings
+from ocst_ros.stream.track_manager import TrackManager
 from ocst_ros.warm_up import use_one_thread, warm_up
 
 PERIOD = 1 / 30
@@ -89,6 +92,35 @@ def compare_with_empty_node(probe: Probe, size: tuple[int, int], laps: int) -> N
         report(f"  {label} above the empty node's {base:.1f}%", load - base, "% of a core", limit)
 
 
+def compare_with_detector(size: tuple[int, int] = (640, 480), frames: int = 600) -> None:
+    """The stream's own work, without DDS, on 20 detections at 10 Hz that come four frames late."""
+    crowd = [Box(10 + 62 * (index % 10), 10 + 380 * (index // 10), 40, 80) for index in range(19)]
+    images = [picture(box, size=size) for box in CIRCLE]
+    empty = picture(size=size)
+    for name, is_hidden in (("held", lambda _: False), ("hidden half of the time", lambda index: index // LAP % 2)):
+        costs = []
+        for has_detector in (False, True):
+            manager, seconds, waits = TrackManager(Tracker(), NodeSettings(initial_box=as_text(CIRCLE[0]))), 0.0, [0.0]
+            for index in range(frames):
+                boxes = crowd + ([] if is_hidden(index - 4) else [CIRCLE[(index - 4) % LAP]])
+                message = detections(_stamp(index - 4), *((box, ("person", 0.9)) for box in boxes))
+                began = time.perf_counter()
+                manager.see(empty if is_hidden(index) else images[index % LAP], _stamp(index), has_detector)
+                manager.learn()
+                seen = time.perf_counter()
+                if has_detector and index > 4 and index % 3 == 0:
+                    manager.take_detections(message)
+                    waits.append(time.perf_counter() - seen)
+                seconds += time.perf_counter() - began
+            costs.append(seconds)
+        report(f"20 detections at 10 Hz add to a frame, {name}", 100 * (costs[1] / costs[0] - 1), "%", 33)
+        report("  the longest that one message holds up the next frame", 1000 * max(waits), "ms", 5)
+
+
+def _stamp(index: int) -> int:
+    return 10**11 + index * 10**9 // 30
+
+
 def frame_cost(encoding: str, size: tuple[int, int]) -> float:
     """Median milliseconds to read a message and track it. Grey values stand in for each encoding's own."""
     layout = ENCODINGS[encoding.lower()]
@@ -125,6 +157,7 @@ def main() -> None:
             compare_with_empty_node(probe, size, laps)
         report("start to ready, warm cache", statistics.median(seconds_to_ready(probe) for _ in range(3)), "s", 2)
         report("start to ready, first time", seconds_to_ready(probe, NUMBA_CACHE_DIR=empty_cache), "s", 20)
+    compare_with_detector()
     compare_encodings()
 
 

@@ -14,10 +14,11 @@ from ocst_ros.io.dds import our_profile, private_environment
 
 sys.path.extend(str(Path(__file__).resolve().parents[1] / folder) for folder in ("test", "test/ros"))
 import vision_messages
+from detector import detections
 from harness import NodeProcess, Probe, header, image_message
 from scene import as_text, picture
 
-__all__ = ["Probe", "as_text", "header", "image_message", "picture", "vision_messages"]
+__all__ = ["Probe", "as_text", "detections", "header", "image_message", "picture", "vision_messages"]
 
 
 @contextlib.contextmanager

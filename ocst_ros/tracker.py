@@ -2,16 +2,18 @@
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
+from ocst_ros.association.association import Association
 from ocst_ros.box import Box, usable_box
 from ocst_ros.features.exposure import measure_levels
 from ocst_ros.features.sampling import Levels, Picture
 from ocst_ros.frame import Frame, as_frame
 from ocst_ros.settings import Settings
-from ocst_ros.tracking.track import FRAME_TIME, Observation, Track
+from ocst_ros.tracking.track import FRAME_TIME, Observation, State, Track
 
 __all__ = ["Observation", "Tracker"]
 
@@ -31,7 +33,8 @@ class Tracker:
         self.settings = Settings().changed(**settings)
         self._track: Track | None = None
         self._frame_size, self._pixel_type, self._levels = (0, 0), "", Levels()
-        self._stamp = math.nan
+        self._stamp, self._time = math.nan, 0.0
+        self._association = Association()
 
     @property
     def has_target(self) -> bool:
@@ -45,7 +48,8 @@ class Tracker:
         self._frame_size, self._pixel_type = (frame.width, frame.height), frame.pixel_type
         self._levels = measure_levels(frame, target)
         self._track = Track(self.settings, Picture(frame, self._levels), target)
-        return self._track.first_observation
+        self._association = Association()
+        return self._noted(self._track, self._track.first_observation, 0.0)
 
     def update(self, frame: np.ndarray | Frame, stamp: float | None = None) -> Observation:
         """Find the target in the next frame, and learn from it."""
@@ -60,7 +64,14 @@ class Tracker:
         frame, stamp = as_frame(frame), _checked_stamp(stamp)
         seconds, self._stamp = round(stamp - self._stamp, 4), stamp  # so that no box hangs on a stamp's last bits
         seconds = min(seconds, _LONGEST_STEP) if seconds >= _SHORTEST_STEP else FRAME_TIME
-        return self._track.locate(self._take(frame, self._track), seconds)
+        picture, association = self._take(frame, self._track), self._association
+        seen = self._track.locate(picture, seconds, association.evidence, association.correction)
+        return self._noted(self._track, seen, seconds)
+
+    def _noted(self, track: Track, seen: Observation, seconds: float) -> Observation:
+        self._time = self._time + seconds if math.isnan(self._stamp) else self._stamp
+        self._association.note(self._time, track.camera_motion, None if track.state is State.LOST else seen.box)
+        return seen
 
     def learn(self) -> None:
         """The second half of `update`."""
@@ -73,11 +84,46 @@ class Tracker:
         candidate = usable_box(box, frame.width, frame.height)
         return self._track is not None and self._track.reacquire(self._take(frame, self._track), candidate)
 
+    def take_detections(
+        self,
+        frame: np.ndarray | Frame,
+        boxes: Iterable[Iterable[float]],
+        stamp: float | None = None,
+        track_ids: Sequence[str] = (),
+    ) -> bool:
+        """Weigh all that a detector found in a recent frame: the one with this stamp, or else the newest.
+
+        True means that the lost track was resumed on that frame; then `update` with it and with the later ones.
+        """
+        frame, stamp = as_frame(frame), _checked_stamp(stamp)
+        found = [usable_box(box, frame.width, frame.height) for box in boxes]
+        if track_ids and len(track_ids) != len(found):
+            raise ValueError(f"there are {len(found)} boxes but {len(track_ids)} track_ids")
+        track, association = self._track, self._association
+        if track is None or ((frame.width, frame.height), frame.pixel_type) != (self._frame_size, self._pixel_type):
+            return False
+        track.learn()
+        picture, time = Picture(frame, self._levels), self._time if math.isnan(stamp) else stamp
+        if not association.take(
+            track.corrected(picture), time, found, track_ids or [""] * len(found), partial(track.likeness, picture)
+        ):
+            return False
+        if association.is_astray:
+            track.lose()
+        if track.state is not State.LOST:
+            return False
+        for suspect in association.suspects():
+            if track.reacquire(picture, association.target_box(suspect), evidence := association.evidence_for(suspect)):
+                association.resumed(evidence)
+                return True
+        return False
+
     def lose(self) -> None:
         """Treat the target as lost, as after a gap in the stream: it must be found and verified again."""
         self.learn()
         if self._track:
             self._track.lose()
+            self._association.forget_objects()
 
     def reset(self) -> None:
         """Forget the target."""
@@ -99,7 +145,7 @@ class Tracker:
             if not is_same_type:
                 x, y, width, height = track.box
                 self._levels = measure_levels(frame, Box(x * wider, y * taller, width * wider, height * taller))
-            self._frame_size, self._pixel_type = size, frame.pixel_type
+            self._frame_size, self._pixel_type, self._association = size, frame.pixel_type, Association()
             track.adapt(Picture(frame, self._levels), wider, taller, keeps_light=is_same_type)
             if not math.isclose(wider, taller, rel_tol=_SAME_ASPECT):
                 track.lose(for_next_frame=True)

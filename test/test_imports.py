@@ -15,7 +15,7 @@ LAYERS = [
     ("io",),
     ("__init__", "warm_up"),
     ("tracker",),
-    ("tracking",),
+    ("tracking", "association"),
     ("algorithms", "matcher", "camera"),
     ("features", "learning"),
     ("box", "frame", "settings", "kernel"),

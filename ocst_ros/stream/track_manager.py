@@ -15,7 +15,7 @@ import numpy as np
 from ocst_ros.box import Box, usable_box
 from ocst_ros.frame import MAX_SIDE, Frame, as_frame
 from ocst_ros.io.stamps import SECOND
-from ocst_ros.stream.detections import Detection, detections_stamp, eligible_detections, read_detections
+from ocst_ros.stream.detections import detections_stamp, eligible_detections, read_detections
 from ocst_ros.stream.history import StampedFrame
 from ocst_ros.stream.settings import NodeSettings, parse_box, split_parameters
 from ocst_ros.stream.timeline import FROZEN, SILENT, Arrival, Timeline
@@ -24,7 +24,8 @@ from ocst_ros.stream.tracklet import SAME_TARGET_OVERLAP, Tracklet
 if TYPE_CHECKING:
     from ocst_ros.tracker import Observation, Tracker
 
-MOST_CANDIDATES = 10
+MOST_DETECTIONS = 64  # of one message, the best
+MOST_CATCH_UP = 3  # frames, spread over those that were missed, so that the next answer is not held up
 # How far ahead of the frames a detection may be and still wait for its own.
 LONGEST_WAIT = 2 * SECOND
 
@@ -54,7 +55,7 @@ class TrackManager:
         self._timeline = Timeline()
         self._tracklet = Tracklet()
         self._track = Report()  # of the newest frame, whether or not that shows the present
-        self._tracks_started = self._last_held_stamp = self._last_held_time = 0
+        self._tracks_started = self._last_held_time = 0
         self._first_box = parse_box(settings.initial_box)  # the target in the stream's first picture
         self._follows_initial_box = False
         self._waiting_box: Box | None = None
@@ -71,7 +72,7 @@ class TrackManager:
     @property
     def wants_detections(self) -> bool:
         """Whether one could change anything. Only then are frames kept for those that come late."""
-        return self.report.lost if self._track.box else self.settings.start_on_detection
+        return self._track.box is not None or self.settings.start_on_detection
 
     def see(
         self, image: np.ndarray | Frame, stamp: int, has_detector: bool = True, arrival: Arrival | None = None
@@ -118,7 +119,7 @@ class TrackManager:
             self._waiting_box = box
 
     def take_detections(self, message: Any) -> None:
-        """Offer a Detection2DArray. It can start a track or resume a lost one, but never steals a healthy one."""
+        """Offer a Detection2DArray. It can start, correct or resume a track, but never changes its target."""
         stamp = detections_stamp(message)
         newest, is_silent = self._timeline.newest, self._timeline.fault == SILENT
         if newest and is_silent and not (stamp and newest.stamp):
@@ -176,7 +177,6 @@ class TrackManager:
         return None
 
     def _forget_the_past(self) -> None:
-        self._last_held_stamp = 0
         self._waiting_detections.clear()
         if self._timeline.has_looped and self._waiting_box:
             self._waiting_box = None
@@ -211,58 +211,45 @@ class TrackManager:
                 self._use_detections(message)
 
     def _use_detections(self, message: Any) -> None:
-        """Act on the frame that the detector saw, then track through the frames that came after it."""
-        stamp, newest = detections_stamp(message), self._timeline.history.frames[-1].stamp
-        was_held = self.tracker.has_target and 0 < stamp <= self._last_held_stamp < newest
-        if was_held or not (message.detections and self._track.lost and self.wants_detections):
+        """Act on the frame that the detector saw and, if the track goes on from there, on the frames after it."""
+        if not self.wants_detections:
             return
-        frames = self._timeline.history.since(stamp)
-        if not frames:
-            lag = (newest - stamp) / SECOND
-            self._warn(
-                f"detections refused: no kept frame has their stamp, {abs(lag):.2f} s "
-                f"{'before' if lag > 0 else 'after'} the newest; the detector must copy the image's header, "
-                "and a slow one needs a larger history_megabytes"
-            )
+        stamp, history = detections_stamp(message), self._timeline.history
+        if not (frames := history.since(stamp)):
+            if message.detections:
+                self._refuse_detections(history.frames[-1].stamp - stamp)
             return
         seen, *later = frames
         detections = read_detections(message, self.settings, seen.frame[:2], self._warn)
-        if self._take_up(seen, detections):
+        best = eligible_detections(detections, self.settings)[:MOST_DETECTIONS]
+        found = [each for each in best if self._fits(seen, each.box)]
+        self.learn()
+        boxes, track_ids = [each.box for each in found], [each.track_id for each in found]
+        if self.tracker.take_detections(seen.frame, boxes, seen.time / SECOND, track_ids):
+            self._record(seen, self.tracker.update(seen.frame, seen.time / SECOND))
+            self._catch_up(later)
+        elif found and self._may_choose_target(seen) and self._start(seen, found[0].box, found[0].class_id):
+            self.tracker.take_detections(seen.frame, boxes, seen.time / SECOND, track_ids)
             self._catch_up(later)
 
-    def _take_up(self, seen: StampedFrame, detections: list[Detection]) -> bool:
-        """Resume the track on one of a frame's detections or, where that is allowed, start one on the best."""
-        best = eligible_detections(detections, self.settings)[:MOST_CANDIDATES]
-        candidates = [each for each in best if self._fits(seen, each.box)]
-        if not candidates:
-            return False
-        self.learn()
-        if self._resume(seen, candidates):
-            return True
-        return self._may_choose_target(seen) and self._start(seen, candidates[0].box, candidates[0].class_id)
+    def _refuse_detections(self, lag: int) -> None:
+        self._warn(
+            f"detections refused: no kept frame has their stamp, {abs(lag) / SECOND:.2f} s "
+            f"{'before' if lag > 0 else 'after'} the newest; the detector must copy the image's header, "
+            "and a slow one needs a larger history_megabytes"
+        )
 
     def _may_choose_target(self, seen: StampedFrame) -> bool:
         """The loss is timed to the detector's own frame, so that its lateness cannot shorten the wait."""
         if self._track.box is None:
             return self.settings.start_on_detection
-        return 0 < self.settings.retarget_after * SECOND <= seen.time - self._last_held_time
-
-    def _resume(self, seen: StampedFrame, candidates: list[Detection]) -> bool:
-        """Go on with the lost track, under its own id, if one of the candidates is verified as its target."""
-        if self._track.box is None:
-            return False
-        last_place = self._track.box.centre
-        nearest_first = sorted((each.box for each in candidates), key=lambda box: math.dist(box.centre, last_place))
-        if not any(self.tracker.reacquire(seen.frame, box) for box in nearest_first):
-            return False
-        self._record(seen, self.tracker.update(seen.frame, seen.time / SECOND))
-        return True
+        return self._track.lost and 0 < self.settings.retarget_after * SECOND <= seen.time - self._last_held_time
 
     def _fits(self, seen: StampedFrame, box: Box) -> bool:
         try:
             usable_box(box, seen.frame.width, seen.frame.height)
         except ValueError as error:
-            self._warn(f"target refused: {error}")
+            self._warn(f"detection refused: {error}")
             return False
         return True
 
@@ -283,8 +270,10 @@ class TrackManager:
         return True
 
     def _catch_up(self, frames: Sequence[StampedFrame]) -> None:
-        for later in frames:
-            self._locate(later)
+        stride = max(math.ceil(len(frames) / MOST_CATCH_UP), 1)
+        for last in range((len(frames) - 1) % stride, len(frames), stride):
+            follows_gap = any(each.follows_gap for each in frames[max(last + 1 - stride, 0) : last + 1])
+            self._locate(replace(frames[last], follows_gap=follows_gap))
             self.learn()
 
     def _locate(self, seen: StampedFrame) -> None:
@@ -305,5 +294,5 @@ class TrackManager:
 
     def _note_place(self, seen: StampedFrame) -> None:
         if self._track.box and not self._track.lost:
-            self._last_held_stamp, self._last_held_time = seen.stamp, seen.time
+            self._last_held_time = seen.time
             self._tracklet.add(seen.time, self._track.box.clipped(seen.frame.width, seen.frame.height))

@@ -279,7 +279,7 @@ def test_a_message_with_no_detections_changes_nothing():
 
 @pytest.mark.parametrize(
     ("settings", "has_detector", "kept"),
-    [({}, True, 5), ({}, False, 1), ({"initial_box": START}, True, 1), ({"start_on_detection": False}, True, 1)],
+    [({}, True, 5), ({}, False, 1), ({"initial_box": START}, True, 5), ({"start_on_detection": False}, True, 1)],
 )
 def test_frames_are_kept_only_while_a_detection_could_use_them(settings, has_detector, kept):
     subject, frames = manager(**settings), []
