@@ -64,7 +64,9 @@ ifneq ($(wildcard $(SCORECARD)),)
 	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst csrt
 	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst --hide
 	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst --jump
-	$(BIN)/python benchmarks/extensions.py $(SCORECARD) $(SEQUENCES)
+	$(BIN)/python benchmarks/extensions.py $(SCORECARD) $(SEQUENCES) corsvm
+	$(BIN)/python benchmarks/extensions.py $(SCORECARD) $(SEQUENCES) ocst
+	$(BIN)/python benchmarks/presence.py $(SCORECARD) $(SEQUENCES) docs/presence.png
 else
 	@echo "No scorecard at $(SCORECARD): set SCORECARD and SEQUENCES to measure accuracy."
 endif

@@ -19,10 +19,10 @@
     # 3600)
     frozen_timeout: 1.0
 
-    # The class_id of the detections that may start or resume a track. Empty takes any.
+    # The class_id of the detections that are used. Empty takes any.
     detection_class: ""
 
-    # The least score of a detection that may start or resume a track. (a number from 0 to 100)
+    # The least score of a detection that is used. (a number from 0 to 100)
     detection_min_score: 0.5
 
     # The picture that the detector's boxes refer to, in pixels: "width,height" or a list. Empty is the image.

@@ -104,9 +104,8 @@ class Tracker:
             return False
         track.learn()
         picture, time = Picture(frame, self._levels), self._time if math.isnan(stamp) else stamp
-        if not association.take(
-            track.corrected(picture), time, found, track_ids or [""] * len(found), partial(track.likeness, picture)
-        ):
+        track_ids = track_ids or [""] * len(found)
+        if not association.take(track.corrected(picture), time, found, track_ids, partial(track.likeness, picture)):
             return False
         if association.is_astray:
             track.lose()

@@ -20,9 +20,8 @@ SIZE_CHANGE = 0.2  # the deviation of a side's logarithm
 SAME_LOOK, LOOK_CHANGE = 10.0, 7.0  # grey levels: that noise explains, and that make a match 32 times less likely
 NEWCOMER = 0.003  # for each detection, the likelihood that it is of a new object; a perfect match has about 30
 SAME_ID = 1000.0  # how much likelier a match is if the detector's own tracker says so
-LEAST_MATCH = 0.2
-SURE = 0.75  # a probability
-ROUNDS = 5
+LEAST_MATCH, SURE = 0.2, 0.75  # probabilities: that is worth keeping, and that is acted on
+ROUNDS = 5  # of belief propagation, which settles in a few
 RATE = 0.5  # at which the velocity and the look follow
 
 
@@ -37,7 +36,7 @@ class DetectedObject:
     velocity: complex | None = None  # over the scenery, in pixels a second
     is_target: float = 0.0
     is_other: float = 0.0
-    examined: float = -np.inf  # when it was last compared with a lost target
+    examined: float = -math.inf  # when it was last compared with a lost target
 
     def expected(self, time: float) -> Box:
         step = (self.velocity or 0j) * (time - self.time)
@@ -81,7 +80,7 @@ class Objects:
         """
         self.known = [each for each in self.known if time - each.time < LIFETIME][-MOST_OBJECTS:]
         if tracked and not any(each.is_target > LEAST_MATCH for each in self.known):
-            just_before = math.nextafter(time, 0)  # since it has not been detected
+            just_before = math.nextafter(time, -math.inf)  # since it has not been detected
             self.known.append(DetectedObject(tracked, looks(picture, [tracked])[0], just_before, "", is_target=1.0))
         if not boxes:
             return
@@ -117,12 +116,13 @@ class Objects:
         if tracked:
             shares = np.array([each.is_target for each in self.known])[:, None]
             likelihoods += shares * _fits(np.array([tracked]), np.array([JITTER]), boxes)
-        changes = np.abs(np.array([e.look for e in self.known])[:, None] - [e.look for e in found]).mean(-1)
+        old_looks, new_looks = (np.array([each.look for each in group]) for group in (self.known, found))
+        changes = np.abs(old_looks[:, None] - new_looks).mean(-1)
         likelihoods *= (1 + np.maximum(changes - SAME_LOOK, 0) / LOOK_CHANGE) ** -5
-        old_ids, new_ids = np.array([e.track_id for e in self.known])[:, None], np.array([e.track_id for e in found])
+        old_ids, new_ids = (np.array([each.track_id for each in group]) for group in (self.known, found))
         # Another id says less than the same one, because trackers also renumber what they have lost sight of.
-        by_id = np.where(old_ids == new_ids, SAME_ID, SAME_ID**-0.5)
-        return likelihoods * np.where((old_ids != "") & (new_ids != ""), by_id, 1)
+        by_id = np.where(old_ids[:, None] == new_ids, SAME_ID, SAME_ID**-0.5)
+        return likelihoods * np.where((old_ids[:, None] != "") & (new_ids != ""), by_id, 1)
 
 
 def _fits(expected: np.ndarray, strays: np.ndarray, boxes: np.ndarray) -> np.ndarray:

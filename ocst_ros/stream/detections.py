@@ -1,4 +1,4 @@
-"""A detector's message as boxes in the image's pixels, and which of them may start or resume a track."""
+"""A detector's message as boxes in the image's pixels, and which of them are used."""
 
 import math
 from collections.abc import Callable, Iterable

@@ -64,12 +64,8 @@ class NodeSettings:
     frozen_timeout: float = _setting(
         1.0, "Seconds of identical pictures after which the target is reported lost; 0 is never.", (0, 3600)
     )
-    detection_class: str = _setting(
-        "", "The class_id of the detections that may start or resume a track. Empty takes any."
-    )
-    detection_min_score: float = _setting(
-        0.5, "The least score of a detection that may start or resume a track.", (0, 100)
-    )
+    detection_class: str = _setting("", "The class_id of the detections that are used. Empty takes any.")
+    detection_min_score: float = _setting(0.5, "The least score of a detection that is used.", (0, 100))
     detection_image_size: str = _setting(
         "", 'The picture that the detector\'s boxes refer to, in pixels: "width,height" or a list. Empty is the image.'
     )

@@ -74,7 +74,7 @@ MATCHER_CUES = Cues._fields[: Cues._fields.index("first_shape")]
 def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distractors: Distractors) -> Cues:
     homes, trusted, seconds_lost, scene_change = situation
     model, box, scores, recent = proposal.model, proposal.box, proposal.scores, tracklet.history.scores
-    usual, long_run = (baseline.scores for baseline in model.baselines) if model.baselines else (scores, scores)
+    usual, long_run = (baseline.scores for baseline in model.baselines) if model.baselines else [scores.as_usual()] * 2
     distractor_shape, twin = distractors.resemblance(proposal.verdict.vectors[0], box)
     return Cues(
         *proposal.opinion,

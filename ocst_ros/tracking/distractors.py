@@ -8,6 +8,7 @@ from ocst_ros.box import Box
 from ocst_ros.camera.alignment import Similarity
 from ocst_ros.features.region import Region
 from ocst_ros.features.sampling import Picture
+from ocst_ros.kernel import kernel
 from ocst_ros.learning.one_class import squared_distances
 from ocst_ros.matcher.matching import Opinion
 from ocst_ros.tracking.appearance import Appearance
@@ -18,6 +19,16 @@ from ocst_ros.tracking.sweep import COLOUR_TILE, search_by_colour, search_by_sha
 SURVEY_INTERVAL = 0.45  # seconds; a survey costs as much as a frame
 PEAKS, SURVEYS = 3, 8  # kept from each survey, and surveys kept: older ones have moved on
 APART = 0.1  # a box that overlaps the target by more may be part of it
+
+
+@kernel("f8(f8[::1], c16[::1], f8[::1], c16, f8)")
+def _most_near(values: np.ndarray, centres: np.ndarray, strengths: np.ndarray, place: complex, area: float) -> float:
+    """The largest of the distractors' values, each weighed by its nearness to a box."""
+    most = 0.0
+    for index in range(len(values)):
+        if strengths[index] > 0:
+            most = max(most, values[index] * np.exp(-2 * abs(centres[index] - place) ** 2 / area))
+    return most
 
 
 class Distractors:
@@ -60,11 +71,11 @@ class Distractors:
     def resemblance(self, hog: np.ndarray, box: Box) -> tuple[float, float]:
         """The cosine of one HOG vector to the likest distractor's; and, from 0 to 1, to one that was in that box."""
         cosines = 1 - squared_distances(hog, self._shapes.reshape(SURVEYS * PEAKS, -1))[0] / 2
-        return float(cosines.max()), float((cosines * abs(cosines) * self._closeness(box).ravel()).max(initial=0))
+        return max(cosines.tolist()), self._most_in(box, cosines * np.abs(cosines))
 
     def nearness(self, box: Box) -> float:
         """From 0 to 1: whether the box is where a distractor was, and how like the target that was."""
-        return float((np.sqrt(self._strengths) * self._closeness(box)).max())
+        return self._most_in(box, np.sqrt(self._strengths).ravel())
 
-    def _closeness(self, box: Box) -> np.ndarray:
-        return np.exp(-2 / box.area * np.abs(self._centres - complex(*box.centre)) ** 2) * (self._strengths > 0)
+    def _most_in(self, box: Box, values: np.ndarray) -> float:
+        return _most_near(values, self._centres.ravel(), self._strengths.ravel(), complex(*box.centre), box.area)

@@ -10,6 +10,7 @@ from ocst_ros.features.backdrop import stillness
 from ocst_ros.matcher.matching import Opinion
 
 TRACKLET_TIME = 0.15  # seconds, over which a candidate's scores are averaged: long enough to see past one bad frame
+SECOND_FRAME = 0.6  # its least usual likeness to the first, in shape and in colour
 JOLT_TIME = 0.5  # seconds, for which it counts against one that its look changed at a stroke
 
 
@@ -22,6 +23,11 @@ class Scores(NamedTuple):
     colour: float  # the Bhattacharyya coefficient with the learned colours
     first_colour: float
     log_contrast: float
+
+    def as_usual(self) -> "Scores":
+        """What stands in for the usual scores until there are any: a second frame is seldom less like the first."""
+        likenesses = "shape", "first_shape", "colour", "first_colour"
+        return self._replace(**{name: max(getattr(self, name), SECOND_FRAME) for name in likenesses})
 
 
 class Average(NamedTuple):

@@ -75,6 +75,8 @@ def unsqueezed(proposal: Proposal, frozen: Appearance, picture: Picture) -> Prop
     if (whole := whole.scaled(scale, scale)).overlap(box) > AGREEING:
         return proposal
     other = propose(frozen, picture, whole.confined(picture.width, picture.height))
+    if other.opinion.overlap < 0:
+        return proposal
     other = propose(frozen, picture, other.box)  # one step takes only some of a large change
     is_better = other.opinion.overlap > proposal.opinion.overlap and other.box.holds(box.centre)
     return other if is_better and other.box.overlap(box) < AGREEING else proposal

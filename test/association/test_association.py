@@ -153,3 +153,14 @@ def test_bad_detections_are_refused_by_the_api(boxes, track_ids, cause):
     with pytest.raises(ValueError, match=cause):
         tracker.take_detections(image, boxes, track_ids=track_ids)
     assert not tracker.update(image).lost
+
+
+def test_the_api_takes_detections_without_stamps():
+    """The first message lacks the target, which therefore has nothing to lose by the later ones."""
+    image, other = draw((PERSON, TARGET), (PERSON.moved(200, 0), STRANGER)), [PERSON.moved(200, 0)]
+    alone, helped = Tracker(), Tracker()
+    for tracker in (alone, helped):
+        tracker.init(image, PERSON)
+    for _ in range(10):
+        assert not helped.take_detections(image, other)
+        assert helped.update(image) == alone.update(image)

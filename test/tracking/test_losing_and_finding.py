@@ -174,3 +174,9 @@ def test_a_box_that_a_cover_has_squeezed_onto_a_part_grows_back(algorithm):
         edge = round(START.x + share * START.width)
         seen = tracker.update(np.hstack([cover[:, 320 - edge :], frame(START)[:, edge:]]))
     assert is_on(seen, START)
+
+
+def test_a_target_that_is_gone_by_the_second_frame(algorithm):
+    tracker, box = Tracker(algorithm=algorithm), Box(300, 190, 40, 40)
+    tracker.init(draw_target(box), box)
+    assert all(tracker.update(draw_target(None)).lost for _ in range(60))
