@@ -5,9 +5,10 @@ python3 yolo_relay.py --ros-args -r yolo/tracking:=/yolo/detections     # if yol
 """
 
 import contextlib
+import signal
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
+from rclpy.signals import SignalHandlerOptions
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesis, ObjectHypothesisWithPose
 from yolo_msgs.msg import DetectionArray
 
@@ -26,12 +27,15 @@ def converted(message: DetectionArray) -> Detection2DArray:
 
 
 def main() -> None:
-    rclpy.init()
+    # rclpy's own handlers shut ROS down under a running spin, which then fails with a traceback.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     node = rclpy.create_node("yolo_relay")
     publisher = node.create_publisher(Detection2DArray, "detections", 10)
     node.create_subscription(DetectionArray, "yolo/tracking", lambda message: publisher.publish(converted(message)), 10)
-    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(node)
+    with contextlib.suppress(KeyboardInterrupt):
+        while True:
+            rclpy.spin_once(node, timeout_sec=0.1)
     rclpy.try_shutdown()
 
 

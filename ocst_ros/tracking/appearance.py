@@ -41,6 +41,7 @@ class Appearance:
         )
         self.first_template = self.template = Template(picture, box)
         self.baselines: tuple[Average, ...] = ()
+        self.shrinkage = 0.0  # the logarithm of the area that its box has lately lost
         self.first_confidence = float(self.appraise(picture, box)[1].scores[0])
         self._first_prominence = self._respond(region).nearest().prominence
         self._last_lesson, self._last_frame = (region, box), 0
@@ -102,7 +103,9 @@ class Appearance:
         usual = self.baselines[0].scores.prominence if self.baselines else self._first_prominence
         return min(prominence / max(usual, 1e-2), MOST_STRENGTH)
 
-    def note(self, scores: Scores, seconds: float) -> None:
+    def note(self, scores: Scores, growth: float, seconds: float) -> None:
+        """`growth` is the box's area as a multiple of the expected one."""
+        self.shrinkage = self.shrinkage * math.exp(-seconds / BASELINE_TIMES[0]) - math.log(growth)
         means = zip(self.baselines or [Average(scores)] * 2, BASELINE_TIMES, strict=True)
         self.baselines = tuple([mean.including(scores, seconds, memory) for mean, memory in means])
 

@@ -8,6 +8,8 @@ from ocst_ros.tracking.distractors import Distractors
 from ocst_ros.tracking.history import TRACKLET_TIME, Tracklet
 from ocst_ros.tracking.proposal import Proposal
 
+SQUEEZED = 0.8  # a shrinkage; a target that goes behind something causes more, and one that moves away less
+
 
 class Situation(NamedTuple):
     """What is known of the track before any box is looked at."""
@@ -57,6 +59,7 @@ class Cues(NamedTuple):
     same_scene: float
     smoothness: float
     no_cut: float  # 0 unless its look changed at a stroke, by more than a wing beat changes it
+    no_squeeze: float  # 0 unless the model was last learned on a box that was collapsing
     moving: float  # against its backdrop
     not_stuck: float  # on a still backdrop, where frozen views do not find it
     # Distractors.
@@ -106,6 +109,7 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         same_scene=1 - scene_change,
         smoothness=1 - tracklet.jolt,
         no_cut=min(0.3 - tracklet.jolt, 0),
+        no_squeeze=min(SQUEEZED - model.shrinkage, 0),
         moving=1 - tracklet.stillness,
         not_stuck=min(max(4 * tracklet.stillness - 2, 0), 1) * min(max(tracklet.drift_check.heat - 0.5, -2), 0),
         unlike_distractors=scores.shape - distractor_shape,

@@ -18,6 +18,7 @@ from ocst_ros.tracking.sweep import Sweep
 
 SAME_PLACE = 0.7  # sizes of the box, within which a candidate continues a tracklet
 PROMISING_PRESENCE = 0.05  # of a candidate that is worth following into the next frame
+SIZE_PULL = 0.15  # towards the target's own size, so that a candidate cannot shrink or grow until it fits something
 HASTY_TIME = 1.0  # seconds; most losses end this soon, and a longer one sweeps on every other frame
 CHECK_EVERY = 8  # frames between the checks of a held track by frozen models, each of which costs half a frame
 
@@ -73,8 +74,9 @@ class Search:
     def recover(self, step: Step) -> Iterator[Candidate]:
         """For a lost target, at most two: the last frame's best, and in turn an expected place or somewhere new."""
         if self.candidates and self.candidates[0].presence > PROMISING_PRESENCE:
-            last = self.candidates[0].proposal
-            yield (again := self.examine(step, last.model, step.camera.carry(last.box)))
+            model, box = self.candidates[0].proposal.model, step.camera.carry(self.candidates[0].proposal.box)
+            box = box.resized_towards(model.template.box_around(box.centre, step.picture), SIZE_PULL)
+            yield (again := self.examine(step, model, box))
             taken = again.proposal.box
             if step.number % 2 and all(home.separation(taken) > SAME_PLACE for home in step.situation.homes):
                 yield self._examine_home(step)

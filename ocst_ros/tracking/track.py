@@ -10,7 +10,7 @@ from ocst_ros.camera.compensation import Compensation
 from ocst_ros.features.sampling import Picture
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.appearance import Appearance
-from ocst_ros.tracking.cues import Situation
+from ocst_ros.tracking.cues import SQUEEZED, Situation
 from ocst_ros.tracking.judge import Judge, shipped_judge
 from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.motion import Motion
@@ -150,9 +150,13 @@ class Track:
         if is_familiar or is_vouched_for:
             live.confidence.learn(proposal.verdict)
         if is_familiar:
-            live.note(proposal.scores, step.seconds)
+            is_a_step = not (target.is_rival or is_corrected)
+            live.note(
+                proposal.scores, proposal.box.area / step.situation.homes[0].area if is_a_step else 1, step.seconds
+            )
             live.learn(step.picture, proposal.response.region, proposal.box, step.number, is_urgent=is_corrected)
-            if settings.redetect and (target.presence > TO_TRUST or target.cues.moving > MOVING):
+            is_sound = target.presence > TO_TRUST or target.cues.moving > MOVING
+            if settings.redetect and is_sound and live.shrinkage < SQUEEZED / 2:
                 self._memory.vouch_for_live(step.number, step.seconds)
             if settings.redetect and self.state is State.HELD:
                 self.search.distractors.survey_if_due(self._memory, step.picture, proposal.box, step.seconds)

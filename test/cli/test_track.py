@@ -63,6 +63,13 @@ def assert_tracked(expected, first_row=0):
     np.testing.assert_allclose(csv_numbers("out.csv")[first_row:], numbers(expected), atol=1e-3)
 
 
+def assert_on_target(first_row):
+    """For a track that a detector has a say in, which the plain API's is not equal to."""
+    rows = csv_numbers("out.csv")
+    assert rows[:first_row, 5].all() and not rows[first_row:, 5].any()
+    assert all(Box(*rows[index, :4]).overlap(scene(index)[1]) > 0.85 for index in range(first_row, COUNT))
+
+
 def read_bag(path):
     """By `rosbags` alone, from the definitions in the bag."""
     topics = {}
@@ -161,7 +168,7 @@ def test_a_late_detection_of_the_right_class_starts_on_its_own_frame(ocst, stora
     found = make.detections(2, (Box(200, 20, 30, 30), 1, 0.9), (scene(2)[1], 7, 0.8))
     write_bag(Path("detected"), [*make.camera(images(COUNT)), ("/yolo", stamp(6) + 1, found)], storage)
     assert ocst("detected", "--detection-class", 7, "--csv", "out.csv")[0] == 0
-    assert_tracked(by_the_api(images(COUNT)[2:], scene(2)[1])[5:], first_row=7)
+    assert_on_target(first_row=7)
 
 
 def test_a_detectors_own_picture_is_undone(ocst):
@@ -171,7 +178,7 @@ def test_a_detectors_own_picture_is_undone(ocst):
     write_bag(Path("detected"), [*Make().camera(images(COUNT)), found])
     options = ("--detection-image-size", f"{2 * width},{2 * width}", "--detection-letterbox", "true")
     assert ocst("detected", *options, "--csv", "out.csv")[0] == 0
-    assert_tracked(by_the_api(images(COUNT), box)[1:], first_row=1)
+    assert_on_target(first_row=1)
     status, _, lines = ocst("detected", "--detection-image-size", 640)
     assert status == 2 and "--detection-image-size: detection_image_size is '640', but must be" in lines[-1]
     assert "start_on_detection is false" in ocst("detected", *options, "--start-on-detection", "false")[2][0]

@@ -6,7 +6,7 @@ import pytest
 from footage import ALGORITHMS, START, frame, is_on, paste, photograph, scenery, settled, walk
 
 from ocst_ros import Box, Tracker
-from ocst_ros.io.demo_clip import draw_target
+from ocst_ros.io.demo_clip import FRAME_COUNT, demo_clip, draw_target, true_box
 
 pytestmark = pytest.mark.parametrize("algorithm", ALGORITHMS)
 FAR = Box(250, 180, 48, 40)
@@ -180,3 +180,13 @@ def test_a_target_that_is_gone_by_the_second_frame(algorithm):
     tracker, box = Tracker(algorithm=algorithm), Box(300, 190, 40, 40)
     tracker.init(draw_target(box), box)
     assert all(tracker.update(draw_target(None)).lost for _ in range(60))
+
+
+@pytest.mark.parametrize("first", [(40, 202, 56, 56), (41, 202, 55, 56), (39, 203, 57, 55)])
+def test_a_target_that_walks_behind_a_wall_does_not_leave_its_box_on_the_edge(algorithm, first):
+    tracker, frames = Tracker(algorithm=algorithm), demo_clip()
+    tracker.init(next(frames).image, first)
+    for image, _, visible in frames:
+        seen = tracker.update(image)
+        assert seen.lost or visible > 0
+    assert is_on(seen, true_box(FRAME_COUNT - 1))
