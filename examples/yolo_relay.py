@@ -4,8 +4,8 @@ python3 yolo_relay.py                                                   # from y
 python3 yolo_relay.py --ros-args -r yolo/tracking:=/yolo/detections     # if yolo_ros has use_tracking:=False
 """
 
-import contextlib
 import signal
+import threading
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
@@ -29,14 +29,15 @@ def converted(message: DetectionArray) -> Detection2DArray:
 def main() -> None:
     # rclpy's own handlers shut ROS down under a running spin, which then fails with a traceback.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
     node = rclpy.create_node("yolo_relay")
     publisher = node.create_publisher(Detection2DArray, "detections", 10)
     node.create_subscription(DetectionArray, "yolo/tracking", lambda message: publisher.publish(converted(message)), 10)
-    with contextlib.suppress(KeyboardInterrupt):
-        while True:
-            rclpy.spin_once(node, timeout_sec=0.1)
-    rclpy.try_shutdown()
+    while not stopping.is_set():
+        rclpy.spin_once(node, timeout_sec=0.1)
+    rclpy.shutdown()
 
 
 if __name__ == "__main__":
