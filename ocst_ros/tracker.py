@@ -12,6 +12,7 @@ from ocst_ros.box import Box, usable_box
 from ocst_ros.features.exposure import measure_levels
 from ocst_ros.features.sampling import Levels, Picture
 from ocst_ros.frame import Frame, as_frame
+from ocst_ros.matcher.tap import box_at, usable_point
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.track import FRAME_TIME, Observation, State, Track
 
@@ -50,6 +51,11 @@ class Tracker:
         self._track = Track(self.settings, Picture(frame, self._levels), target)
         self._association = Association()
         return self._noted(self._track, self._track.first_observation, 0.0)
+
+    def init_at(self, frame: np.ndarray | Frame, point: Iterable[float], stamp: float | None = None) -> Observation:
+        """Start a new track on the object under this point: x, y."""
+        frame = as_frame(frame)
+        return self.init(frame, box_at(frame, usable_point(point, frame.width, frame.height)), stamp)
 
     def update(self, frame: np.ndarray | Frame, stamp: float | None = None) -> Observation:
         """Find the target in the next frame, and learn from it."""
