@@ -2,8 +2,10 @@
 
 import math
 import numbers
+import os
 from collections.abc import Iterable, Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from ocst_ros.features.exposure import measure_levels
 from ocst_ros.features.sampling import Levels, Picture
 from ocst_ros.frame import Frame, as_frame
 from ocst_ros.matcher.tap import box_at, usable_point
+from ocst_ros.saved_target import SavedTarget, read_target, write_target
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.track import FRAME_TIME, Observation, State, Track
 
@@ -35,7 +38,11 @@ class Tracker:
         self._track: Track | None = None
         self._frame_size, self._pixel_type, self._levels = (0, 0), "", Levels()
         self._stamp, self._time = math.nan, 0.0
-        self._association = Association()
+        self._association, self._is_just_loaded = Association(), False
+
+    def __getstate__(self) -> dict[str, object]:
+        self.learn()  # which lets go of the last frame
+        return vars(self)
 
     @property
     def has_target(self) -> bool:
@@ -49,7 +56,7 @@ class Tracker:
         self._frame_size, self._pixel_type = (frame.width, frame.height), frame.pixel_type
         self._levels = measure_levels(frame, target)
         self._track = Track(self.settings, Picture(frame, self._levels), target)
-        self._association = Association()
+        self._association, self._is_just_loaded = Association(), False
         return self._noted(self._track, self._track.first_observation, 0.0)
 
     def init_at(self, frame: np.ndarray | Frame, point: Iterable[float], stamp: float | None = None) -> Observation:
@@ -65,14 +72,16 @@ class Tracker:
 
     def locate(self, frame: np.ndarray | Frame, stamp: float | None = None) -> Observation:
         """The first half of `update`, so that the box can be used sooner. Leave the frame unchanged until `learn`."""
-        if self._track is None:
-            raise RuntimeError("the tracker has no target: call init first")
-        frame, stamp = as_frame(frame), _checked_stamp(stamp)
+        track, frame, stamp = self._required_track(), as_frame(frame), _checked_stamp(stamp)
         seconds, self._stamp = round(stamp - self._stamp, 4), stamp  # so that no box hangs on a stamp's last bits
         seconds = min(seconds, _LONGEST_STEP) if seconds >= _SHORTEST_STEP else FRAME_TIME
-        picture, association = self._take(frame, self._track), self._association
-        seen = self._track.locate(picture, seconds, association.evidence, association.correction)
-        return self._noted(self._track, seen, seconds)
+        picture, association = self._take(frame, track), self._association
+        return self._noted(track, track.locate(picture, seconds, association.evidence, association.correction), seconds)
+
+    def _required_track(self) -> Track:
+        if self._track is None:
+            raise RuntimeError("the tracker has no target: call init first")
+        return self._track
 
     def _noted(self, track: Track, seen: Observation, seconds: float) -> Observation:
         self._time = self._time + seconds if math.isnan(self._stamp) else self._stamp
@@ -134,6 +143,16 @@ class Tracker:
         """Forget the target."""
         self._track = None
 
+    def save_target(self, path: str | os.PathLike[str]) -> None:
+        """Write pictures of the target to this file, in place of what is there."""
+        write_target(Path(path), SavedTarget(self._required_track().snapshots, self._pixel_type, self._levels))
+
+    def load_target(self, path: str | os.PathLike[str]) -> None:
+        """Start a new track on a saved target, which is lost until it is found and verified."""
+        snapshots, self._pixel_type, self._levels = read_target(Path(path))
+        self._track, self._frame_size = Track.remembering(self.settings, snapshots), snapshots[-1].frame_size
+        self._stamp, self._association, self._is_just_loaded = math.nan, Association(), True
+
     def configure(self, **changes: object) -> None:
         """Change settings, all or none of them. The target is kept."""
         self.settings = self.settings.changed(**changes)
@@ -142,15 +161,16 @@ class Tracker:
             self._track.configure(self.settings)
 
     def _take(self, frame: Frame, track: Track) -> Picture:
-        """Adapt to a camera that has changed its size or type of image."""
+        """Adapt to a camera that has changed its size or type of image, or that a loaded target has not met."""
         track.learn()
         size, is_same_type = (frame.width, frame.height), frame.pixel_type == self._pixel_type
-        if size != self._frame_size or not is_same_type:
+        if size != self._frame_size or not is_same_type or self._is_just_loaded:
             wider, taller = frame.width / self._frame_size[0], frame.height / self._frame_size[1]
             if not is_same_type:
                 x, y, width, height = track.box
                 self._levels = measure_levels(frame, Box(x * wider, y * taller, width * wider, height * taller))
             self._frame_size, self._pixel_type, self._association = size, frame.pixel_type, Association()
+            self._is_just_loaded = False
             track.adapt(Picture(frame, self._levels), wider, taller, keeps_light=is_same_type)
             if not math.isclose(wider, taller, rel_tol=_SAME_ASPECT):
                 track.lose(for_next_frame=True)

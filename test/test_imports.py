@@ -15,7 +15,7 @@ LAYERS = [
     ("io",),
     ("__init__", "warm_up"),
     ("tracker",),
-    ("tracking", "association"),
+    ("tracking", "association", "saved_target"),
     ("algorithms", "matcher", "camera"),
     ("features", "learning"),
     ("box", "frame", "settings", "kernel"),

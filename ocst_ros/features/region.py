@@ -9,8 +9,8 @@ import numpy as np
 from ocst_ros.box import Box
 from ocst_ros.features.haar import halved
 from ocst_ros.features.hog import CELL, cell_histograms
-from ocst_ros.features.sampling import BRIGHTNESS_CHROMA_TO_BGR, Levels, Picture
-from ocst_ros.frame import Frame, Plane
+from ocst_ros.features.sampling import Picture
+from ocst_ros.features.snapshot import Snapshot
 
 Margin = tuple[int, int]
 """Cells above and below, and cells to each side."""
@@ -84,11 +84,6 @@ class Region:
         (x, y), (own_x, own_y) = box.centre, self.box.centre
         return self.margin[0] + (y - own_y) / cell_height, self.margin[1] + (x - own_x) / cell_width
 
-    def as_picture(self) -> Picture:
-        """The first patch, where it lay in its frame: enough to learn the target anew once the frame is gone."""
-        left, top, width, height = self.areas[0].tolist()
-        step_x, step_y = width / self.pixels.shape[3], height / self.pixels.shape[2]
-        origin = left + step_x / 2 - 0.5, top + step_y / 2 - 0.5
-        planes = tuple(Plane(channel[0], step_x, step_y, *origin) for channel in self.pixels)
-        picture = Picture(Frame(*self._frame_size, planes, BRIGHTNESS_CHROMA_TO_BGR), Levels())
-        return picture.corrected(None, self.is_grey)
+    def snapshot(self, box: Box) -> Snapshot:
+        """The first patch, with the target at this box."""
+        return Snapshot(self.pixels[:, 0], Box(*self.areas[0].tolist()), box, self._frame_size, self.is_grey)

@@ -44,17 +44,16 @@ class Appearance:
         self.shrinkage = 0.0  # the logarithm of the area that its box has lately lost
         self.first_confidence = float(self.appraise(picture, box)[1].scores[0])
         self._first_prominence = self._respond(region).nearest().prominence
-        self._last_lesson, self._last_frame = (region, box), 0
+        self.snapshot, self._last_frame = region.snapshot(box), 0
 
     def copy(self) -> "Appearance":
-        unchanging = self.settings, self._last_lesson, self.first_template, self.template, self.baselines
+        unchanging = self.settings, self.snapshot, self.first_template, self.template, self.baselines
         return copy.deepcopy(self, {id(shared): shared for shared in unchanging})
 
     def configured(self, settings: Settings) -> "Appearance":
         """This model; or a new one, made from the last view that it learned, if it was shaped by other settings."""
         if not settings.has_same_models(self.settings):
-            region, box = self._last_lesson
-            model = Appearance(settings, region.as_picture(), box)
+            model = Appearance(settings, self.snapshot.as_picture(), self.snapshot.box)
             model.first_template, model.template = self.first_template, self.template
             return model
         self.settings = self.algorithm.settings = settings
@@ -111,7 +110,7 @@ class Appearance:
 
     def learn(self, picture: Picture, region: Region, box: Box, frame: int, is_urgent: bool) -> None:
         if is_urgent or frame < FIRST_FRAMES or frame - self._last_frame >= self.settings.learn_interval:
-            self._last_lesson, self._last_frame = (region, box), frame
+            self.snapshot, self._last_frame = region.snapshot(box), frame
             self.template = Template(picture, box)
             self.algorithm.learn(picture, region, box, frame)
             if self.colour:

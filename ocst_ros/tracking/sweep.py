@@ -1,8 +1,7 @@
 """The search of the whole frame, in steps that each cost the same at any resolution."""
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,19 +20,12 @@ BLOBS, BLOB_MARGIN = 5, (4, 4)  # how many are searched by shape, and how many c
 SCALE_STEP = 1.38  # the matcher makes up half of this
 
 
-def tiles(frame_size: tuple[int, int], most: Sequence[float], near: Box) -> Iterator[Box]:
-    """Equal tiles, no larger than `most`, that cover the frame in rings around `near`."""
-    width, height = frame_size
-    across, down = math.ceil(width / most[0]), math.ceil(height / most[1])
-    tile_width, tile_height = width / across, height / down
-    x, y = near.centre
-    first_column, first_row = min(max(int(x / tile_width), 0), across - 1), min(max(int(y / tile_height), 0), down - 1)
-    for ring in range(max(across, down)):
-        for row in range(max(first_row - ring, 0), min(first_row + ring + 1, down)):
-            step = 1 if abs(row - first_row) == ring else 2 * ring
-            for column in range(first_column - ring, first_column + ring + 1, step):
-                if 0 <= column < across:
-                    yield Box(column * tile_width, row * tile_height, tile_width, tile_height)
+def tiles(frame_size: tuple[int, int], most: Sequence[float], near: Box) -> np.ndarray:
+    """Equal tiles [tile, 4], no larger than `most`, that cover the frame in rings around `near`."""
+    counts = np.ceil(np.divide(frame_size, most)).astype(int)
+    size, places = frame_size / counts, np.indices(counts.tolist()).reshape(2, -1).T
+    rings = np.abs(places + 0.5 - near.centre / size).max(1)
+    return np.hstack([places[rings.argsort(kind="stable")], np.ones_like(places)]) * np.tile(size, 2)
 
 
 def tile_around(model: Appearance, box: Box) -> Box:
@@ -77,35 +69,33 @@ class Sweep:
     """
 
     def __init__(self, memory: Memory, picture: Picture, around: Box) -> None:
-        size = picture.width, picture.height
         passes = [(model, 1.0) for model in memory.models]
         passes = [
             each
             for step in (SCALE_STEP, SCALE_STEP**2)
             for each in (*passes, (memory.live, 1 / step), (memory.live, step))
         ]
-        plan = [(model, model.template.box_around(around.centre, picture, scale)) for model, scale in passes]
-        self._by_shape = itertools.chain(
-            [(*plan[0], tile_around(*plan[0]))],
-            (
-                (model, box, tile)
-                for model, box in itertools.cycle(plan)
-                for tile in tiles(size, tile_around(model, box)[2:], box)
-            ),
-        )
-        self._by_colour = (
-            (model, box, tile)
-            for model, box in itertools.cycle(plan)
-            for tile in tiles(size, [COLOUR_TILE * side for side in box[2:]], box)
-        )
+        self._passes = [(model, model.template.box_around(around.centre, picture, scale)) for model, scale in passes]
+        # By shape and by colour: the pass, and the tiles that are left of it.
+        self._progress = [(-1, np.array([tile_around(*self._passes[0])])), (-1, np.empty((0, 4)))]
         self._steps = 0
 
     def step(self, picture: Picture) -> tuple[Appearance, list[Peak]]:
         """The best few peaks of the next tile, best first, and the model that found them."""
         self._steps += 1
         if self._steps % 2 == 0:
-            model, box, tile = next(self._by_colour)
+            model, box, tile = self._next(picture, by_colour=True)
             if peaks := search_by_colour(model, picture, tile, box):
                 return model, peaks
-        model, box, tile = next(self._by_shape)
+        model, box, tile = self._next(picture, by_colour=False)
         return model, search_by_shape(model, picture, tile, box, 2)
+
+    def _next(self, picture: Picture, by_colour: bool) -> tuple[Appearance, Box, Box]:
+        number, left = self._progress[by_colour]
+        number += not len(left)
+        model, box = self._passes[max(number, 0) % len(self._passes)]
+        if not len(left):
+            most = box.scaled(COLOUR_TILE, COLOUR_TILE) if by_colour else tile_around(model, box)
+            left = tiles((picture.width, picture.height), most[2:], box)
+        self._progress[by_colour] = number, left[1:]
+        return model, box, Box(*left[0].tolist())

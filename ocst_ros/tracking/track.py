@@ -1,6 +1,7 @@
 """One target's track: on each frame, the presence of the best candidate sets the state."""
 
 import math
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -8,15 +9,18 @@ from ocst_ros.box import Box
 from ocst_ros.camera.alignment import Similarity
 from ocst_ros.camera.compensation import Compensation
 from ocst_ros.features.sampling import Picture
+from ocst_ros.features.snapshot import Snapshot
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.appearance import Appearance
 from ocst_ros.tracking.cues import SQUEEZED, Situation
 from ocst_ros.tracking.judge import Judge, shipped_judge
 from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.motion import Motion
+from ocst_ros.tracking.proposal import propose, reframed
 from ocst_ros.tracking.search import SAME_PLACE, Candidate, Evidence, Search, Step
 
 FRAME_TIME = 0.0333  # seconds, where stamps are not known
+LONG_AGO = 10_000  # frames
 LEAST_IN_VIEW = 0.65  # of a box. It lags behind a target that leaves the frame, so with less the target is nearly gone
 
 # The presence that it takes.
@@ -58,6 +62,27 @@ class Track:
         confidence = self._memory.live.first_confidence
         is_lost = confidence < settings.lost_threshold
         self.first_observation = Observation(box, confidence, is_lost, float(not is_lost))
+
+    @classmethod
+    def remembering(cls, settings: Settings, snapshots: Sequence[Snapshot]) -> "Track":
+        """A track that has learned these views of its target, oldest first, and lost it long ago."""
+        track = cls(settings, snapshots[0].as_picture(), snapshots[0].box)
+        live = track._memory.live
+        for snapshot in [*snapshots[1:]] * 2:  # what is usual lies between a new view's scores and a known one's
+            picture, box = snapshot.as_picture(), snapshot.box
+            proposal = reframed(propose(live, picture, box), picture, box)
+            live.confidence.learn(proposal.verdict)
+            live.note(proposal.scores, 1, FRAME_TIME)
+            live.learn(picture, proposal.response.region, box, 0, is_urgent=True)
+        track._memory.trusted = live.copy()
+        track._motion, track._frame, track._seconds_lost = Motion(snapshots[-1].box), LONG_AGO, LONG_AGO * FRAME_TIME
+        track.lose()
+        return track
+
+    @property
+    def snapshots(self) -> list[Snapshot]:
+        """Oldest first. While the target is not held, the live model may have learned what it was lost on."""
+        return [model.snapshot for model in self._memory.models[self.state is not State.HELD :][::-1]]
 
     @property
     def box(self) -> Box:

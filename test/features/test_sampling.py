@@ -107,4 +107,6 @@ def test_places_and_boxes_are_each_others_inverse():
 
 def test_a_region_can_stand_in_for_its_frame():
     region = Region(picture(frame(START)), Grid(8, 8), [START], (4, 4))
-    np.testing.assert_allclose(region.as_picture().sample(region.areas, 72, 72), region.pixels, atol=0.01)
+    np.testing.assert_allclose(
+        region.snapshot(region.box).as_picture().sample(region.areas, 72, 72), region.pixels, atol=0.01
+    )
