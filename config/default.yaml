@@ -38,8 +38,8 @@
     # 0 to 3600)
     retarget_after: 0.0
 
-    # Megabytes of recent frames that are kept, so that a late detection finds its frame. (a number from 0 to
-    # 4096)
+    # Megabytes of recent frames that are kept, so that a late detection or selection finds its frame. (a
+    # number from 0 to 4096)
     history_megabytes: 80.0
 
     # The method that finds the target. (corsvm or ocst)

@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ocst_ros.box import Box
+from ocst_ros.box import MIN_SIDE, Box
 from ocst_ros.io.stamps import stamp_of
 from ocst_ros.stream.settings import NodeSettings, parse_size
+
+MOST_DETECTIONS = 64  # of one message
 
 
 class Detection(NamedTuple):
@@ -26,33 +28,32 @@ def detections_stamp(message: Any) -> int:
 def read_detections(
     message: Any, settings: NodeSettings, image_size: tuple[int, int], warn: Callable[[str], None]
 ) -> list[Detection]:
-    """All of a Detection2DArray, whatever their class and score, best first. A malformed one goes to `warn`."""
+    """The best of a Detection2DArray that pass the class and score filters, best first. A bad one goes to `warn`."""
     detector_size = parse_size(settings.detection_image_size) or image_size
-    found = []
+    found, are_ids_classes = [], True
     for detection in message.detections:
         try:
-            box = _upright_box(detection.bbox)
             class_id, score = _best_hypothesis(detection.results, settings)
+            are_ids_classes &= detection.id == class_id  # as depthai-ros has them
+            if _is_wanted_class(class_id, settings) and score >= settings.detection_min_score:
+                box = _in_image(_upright_box(detection.bbox), detector_size, image_size, settings.detection_letterbox)
+                _check_trackable(box, *image_size)
+                found.append(Detection(box, class_id, score, detection.id))
         except ValueError as error:
             warn(f"detection refused: {error}")
-            continue
-        box = _in_image(box, detector_size, image_size, settings.detection_letterbox)
-        found.append(Detection(box, class_id, score, detection.id))
-    if all(each.track_id == each.class_id for each in found):  # depthai-ros repeats the class there.
-        found = [each._replace(track_id="") for each in found]
-    return sorted(found, key=lambda detection: -detection.score)
+    best = sorted(found, key=lambda detection: -detection.score)[:MOST_DETECTIONS]
+    return [each._replace(track_id="") for each in best] if are_ids_classes else best
 
 
-def eligible_detections(detections: Iterable[Detection], settings: NodeSettings) -> list[Detection]:
-    """Those that pass the class and score filters."""
-    return [
-        each
-        for each in detections
-        if is_wanted_class(each.class_id, settings) and each.score >= settings.detection_min_score
-    ]
+def _check_trackable(box: Box, width: int, height: int) -> None:
+    if not (min(box.clipped(width, height)[2:]) >= MIN_SIDE and math.isfinite(box.area)):
+        raise ValueError(
+            "its box ({:g}, {:g}, {:g}, {:g}) ".format(*box)
+            + f"lies outside the {width}x{height} frame, or has a side under {MIN_SIDE:g} px inside it"
+        )
 
 
-def is_wanted_class(class_id: str, settings: NodeSettings) -> bool:
+def _is_wanted_class(class_id: str, settings: NodeSettings) -> bool:
     return settings.detection_class.casefold() in ("", class_id.casefold())
 
 
@@ -61,7 +62,7 @@ def _best_hypothesis(results: Iterable[Any], settings: NodeSettings) -> tuple[st
     hypotheses = [(result.hypothesis.class_id, result.hypothesis.score) for result in results]
     if any(math.isnan(score) for _, score in hypotheses):
         raise ValueError("its score is nan, but must be a number")
-    return max(hypotheses, key=lambda each: (is_wanted_class(each[0], settings), each[1]), default=("", 0.0))
+    return max(hypotheses, key=lambda each: (_is_wanted_class(each[0], settings), each[1]), default=("", 0.0))
 
 
 def _upright_box(bbox: Any) -> Box:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from ocst_ros.stream.track_manager import Report
+from ocst_ros.stream.active_track import Report
 
 BURST = 5
 WINDOW_SECONDS = 30.0

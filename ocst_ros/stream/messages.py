@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ocst_ros.box import Box
-from ocst_ros.stream.track_manager import Report
+from ocst_ros.stream.active_track import Report
 
 # The topics that answer every frame, in the order of publication.
 TOPICS = {

@@ -1,6 +1,5 @@
 """The node's parameters: the tracker's settings and its own."""
 
-import contextlib
 import math
 import re
 from collections.abc import Mapping
@@ -8,12 +7,12 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ocst_ros.box import Box
+from ocst_ros.frame import MAX_SIDE
 from ocst_ros.settings import SETTINGS, Setting, Value, _setting, unknown_name
 
 # rclpy declares these itself, and `ros2 param dump` writes them into its files.
 ROS_PARAMETERS = ("use_sim_time", "start_type_description_service")
 QOS_PREFIX = "qos_overrides."
-LARGEST_DETECTOR_SIDE = 8192
 
 
 def is_ros_parameter(name: str) -> bool:
@@ -22,29 +21,34 @@ def is_ros_parameter(name: str) -> bool:
 
 def parse_box(value: object) -> Box | None:
     """A box from a list or from text such as "10,20,30,40"; None if it is blank."""
-    parts: Any = re.findall(r"[^\s,;()\[\]]+", value) if isinstance(value, str) else value
-    with contextlib.suppress(TypeError, ValueError, OverflowError):
-        if len(parts) == 0:
-            return None
-        box = Box(*map(float, parts))
-        if all(map(math.isfinite, box)) and box.width > 0 and box.height > 0:
-            return box
-    raise ValueError(f"initial_box is {value!r}, but must be four numbers, x,y,width,height, with a positive size")
+    numbers = _numbers(value)
+    if len(numbers) == 4 and all(map(math.isfinite, numbers)) and min(numbers[2:]) > 0:
+        return Box(*numbers)
+    if numbers:
+        raise ValueError(f"initial_box is {value!r}, but must be four numbers, x,y,width,height, with a positive size")
+    return None
 
 
 def parse_size(value: object) -> tuple[int, int] | None:
     """A width and a height from a list or from text such as "640,480" or "640x480"; None if it is blank."""
-    parts: Any = re.findall(r"[^\s,;xX()\[\]]+", value) if isinstance(value, str) else value
-    with contextlib.suppress(TypeError, ValueError, OverflowError):
-        if len(parts) == 0:
-            return None
-        width, height = map(float, parts)
-        if all(side.is_integer() and 1 <= side <= LARGEST_DETECTOR_SIDE for side in (width, height)):
-            return int(width), int(height)
-    raise ValueError(
-        f"detection_image_size is {value!r}, but must be empty or two whole numbers, width,height, "
-        f"from 1 to {LARGEST_DETECTOR_SIDE}"
-    )
+    sides = _numbers(value, separators="xX")
+    if len(sides) == 2 and all(side.is_integer() and 1 <= side <= MAX_SIDE for side in sides):
+        return int(sides[0]), int(sides[1])
+    if sides:
+        raise ValueError(
+            f"detection_image_size is {value!r}, but must be empty or two whole numbers, width,height, "
+            f"from 1 to {MAX_SIDE}"
+        )
+    return None
+
+
+def _numbers(value: Any, separators: str = "") -> list[float]:
+    """Those of a list or of text. Anything else is one NaN."""
+    parts = re.findall(rf"[^\s,;()\[\]{separators}]+", value) if isinstance(value, str) else value
+    try:
+        return [float(part) for part in parts]
+    except (TypeError, ValueError, OverflowError):
+        return [math.nan]
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,9 @@ class NodeSettings:
         0.0, "Seconds lost after which a detection of something else may become the target; 0 is never.", (0, 3600)
     )
     history_megabytes: float = _setting(
-        80.0, "Megabytes of recent frames that are kept, so that a late detection finds its frame.", (0, 4096)
+        80.0,
+        "Megabytes of recent frames that are kept, so that a late detection or selection finds its frame.",
+        (0, 4096),
     )
 
     def __post_init__(self) -> None:

@@ -17,6 +17,7 @@ from ocst_ros.stream.settings import NodeSettings
 STAMP_JITTER = SECOND // 10
 # Between frames for which neither the stamps nor a clock give a time.
 NOMINAL_PERIOD = SECOND // 30
+LONGEST_WAIT = 2 * SECOND
 
 SILENT = "no usable image is arriving"
 FROZEN = "the picture is frozen: the camera has repeated it for frozen_timeout"
@@ -51,9 +52,9 @@ class Timeline:
         return self.history.frames[-1] if self.history.frames else None
 
     def add(
-        self, frame: Frame, stamp: int, arrival: Arrival | None, settings: NodeSettings, target: Box | None, keep: float
+        self, frame: Frame, stamp: int, arrival: Arrival | None, settings: NodeSettings, target: Box | None
     ) -> StampedFrame:
-        """Take the next frame, and keep those of the last `keep` seconds. With no `arrival` there is no present.
+        """Take the next frame into the history, which the caller must trim. With no `arrival` there is no present.
 
         A picture with no noise may change only where the `target` is, so that place gets a closer look.
         """
@@ -70,8 +71,12 @@ class Timeline:
         before, self.fault = self.fault, self._fault(stamp, arrival, settings) if arrival else ""
         follows_gap = self.has_jumped_back or before not in ("", self.fault)
         newest = StampedFrame(frame, stamp, self.time, follows_gap)
-        self.history.add(newest, keep, settings.history_megabytes * 1e6)
+        self.history.add(newest)
         return newest
+
+    def is_yet_to_come(self, stamp: int) -> bool:
+        """Whether a message with this stamp has overtaken its frame, and is near enough to wait for it."""
+        return self.newest is None or 0 < self.newest.stamp < stamp <= self.newest.stamp + LONGEST_WAIT
 
     def fall_silent(self) -> None:
         self.fault = SILENT

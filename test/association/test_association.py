@@ -9,8 +9,9 @@ from footage import paste, scenery, walk
 
 from ocst_ros import Box, Tracker
 from ocst_ros.association.objects import joint_probabilities
+from ocst_ros.stream.active_track import MOST_CATCH_UP
 from ocst_ros.stream.settings import NodeSettings
-from ocst_ros.stream.track_manager import MOST_CATCH_UP, TrackManager
+from ocst_ros.stream.track_manager import TrackManager
 
 TARGET, STRANGER = 0, 3  # seeds of patterns
 PERSON = Box(60, 80, 30, 70)

@@ -122,7 +122,7 @@ def test_a_detector_that_is_300_ms_late(probe, start_node, vision_environment):
     outputs, camera = probe.collect(Detection2D, "target/detection"), probe.camera()
     detector = probe.publisher(Detection2DArray, "detections", qos_profile_sensor_data)
     camera.step(frame(0), FIRST_STAMP_NS - FRAME_PERIOD_NS)
-    probe.wait_until(lambda: detect(-300, (ELSEWHERE, "person", 0.9)) or "no kept frame has their stamp" in node.log)
+    probe.wait_until(lambda: detect(-300, (ELSEWHERE, "person", 0.9)) or "no kept frame has the stamp" in node.log)
     assert all(camera.step(frame(index)).lost for index in range(12))
     assert walking(2).overlap(walking(11)) < 0.05
     detect(2, (ELSEWHERE, "car", 0.99), (ELSEWHERE, "person", 0.2), (walking(2), "person", 0.8))

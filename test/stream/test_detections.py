@@ -6,19 +6,21 @@ import pytest
 from detector import detection, detections, header
 
 from ocst_ros.box import Box
-from ocst_ros.stream.detections import Detection, detections_stamp, eligible_detections, read_detections
+from ocst_ros.stream.detections import Detection, detections_stamp, read_detections
 from ocst_ros.stream.settings import NodeSettings
 
 BOX = Box(100, 200, 60, 30)
 
 
 def read(*found, image_size=(1280, 720), warn=pytest.fail, **settings):
-    return read_detections(Message(detections=found), NodeSettings(**settings), image_size, warn)
+    return read_detections(
+        Message(detections=found), NodeSettings(**{"detection_min_score": 0} | settings), image_size, warn
+    )
 
 
-def test_every_box_is_read_with_its_id_whatever_the_filters():
+def test_every_box_is_read_with_its_id_best_first():
     weak, car = detection(BOX, ("dog", 0.1), track_id="7"), detection(BOX.moved(5, 0), ("car", 0.9), track_id="8")
-    assert read(weak, car, detection_class="dog") == [
+    assert read(weak, car) == [
         Detection(BOX.moved(5, 0), "car", 0.9, "8"),
         Detection(BOX, "dog", 0.1, "7"),
     ]
@@ -28,7 +30,7 @@ def test_detections_are_filtered_by_class_and_score():
     found = detection(BOX, ("car", 0.9), ("Dog", 0.6)), detection(BOX, ("dog", 0.4)), detection(BOX)
 
     def passing(**settings):
-        return [each[1:3] for each in eligible_detections(read(*found, **settings), NodeSettings(**settings))]
+        return [each[1:3] for each in read(*found, **{"detection_min_score": 0.5} | settings)]
 
     assert passing() == [("car", 0.9)]
     assert passing(detection_class="dog") == [("Dog", 0.6)]
@@ -71,6 +73,8 @@ def test_a_turned_box_is_the_upright_one_around_its_corners_in_the_image(degrees
         (detection(BOX._replace(x=math.nan)), "around (nan, 215)"),
         (detection(BOX._replace(width=-6), theta=1.0), "its box is -6x30"),
         (detection(BOX, ("dog", math.nan)), "its score is nan"),
+        (detection(BOX.moved(1200, 0)), "(1300, 200, 60, 30) lies outside the 1280x720 frame"),
+        (detection(BOX._replace(height=3)), "has a side under 4 px"),
     ],
 )
 def test_a_malformed_detection_is_refused_and_the_rest_are_read(bad, cause):

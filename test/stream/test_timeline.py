@@ -24,7 +24,7 @@ def faults(waits, steps=None, offset=0.0, images=None, is_simulated=False, targe
     images = images or (np.full((8, 8), count, np.uint16) for count in itertools.count())
     for arrived, stamp, image in zip(arrivals, stamps, images, strict=False):
         arrival = Arrival(round(arrived * SECOND), is_simulated)
-        timeline.add(as_frame(image), round(stamp * SECOND), arrival, NodeSettings(**settings), target, keep=0)
+        timeline.add(as_frame(image), round(stamp * SECOND), arrival, NodeSettings(**settings), target)
         found.append(timeline.fault)
     return found
 
@@ -120,11 +120,23 @@ def test_the_check_reads_as_few_values_at_any_resolution(size):
 def test_the_history_is_bounded_by_its_span_and_by_the_buffers_that_it_holds():
     def kept(image, seconds, most_bytes):
         history = History()
-        for index in range(200):
-            history.add(StampedFrame(as_frame(image), index, index * SECOND), seconds, most_bytes)
+        for index in range(300):
+            history.add(StampedFrame(as_frame(image), index, index * SECOND))
+            history.trim(seconds * SECOND, most_bytes)
         return [each.stamp for each in history.frames]
 
-    assert kept(np.zeros((10, 100), np.uint8)[:, :10], np.inf, 3500) == [197, 198, 199]
+    assert kept(np.zeros((10, 100), np.uint8)[:, :10], np.inf, 3500) == [297, 298, 299]
     assert len(kept(STILL, np.inf, 1e9)) == MOST_FRAMES
-    assert kept(STILL, 1, 1e9) == [198, 199]
-    assert kept(STILL, np.inf, 0) == [199]
+    assert kept(STILL, 1, 1e9) == [298, 299]
+    assert kept(STILL, np.inf, 0) == [299]
+
+
+@pytest.mark.parametrize("rate", [10, 30, 60])
+@pytest.mark.parametrize("size", [(2160, 3840, 3), (1080, 1920, 3), (1080, 1920), (480, 640, 3)])
+def test_frames_give_up_resolution_so_that_two_seconds_fit(size, rate):
+    history, frame = History(), as_frame(np.zeros(size, np.uint8))
+    for index in range(3 * rate):
+        history.add(StampedFrame(frame, index, index * SECOND // rate))
+        history.trim(0, 80e6, least_span=2 * SECOND)
+        assert sum(plane.pixels.nbytes for each in history.frames for plane in each.frame.planes) <= 80e6
+    assert len(history.frames) == 2 * rate + 1 and history.frames[-1].frame is frame
