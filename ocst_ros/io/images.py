@@ -24,6 +24,9 @@ _JPEG_MARKER = re.compile(rb"\xff[^\x00\xff]")
 _JPEG_FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _JPEG_MARKERS_WITHOUT_LENGTH = {0x01, *range(0xD0, 0xDA)}
 _JPEG_MOST_SEGMENTS = 1000
+_TIFF_BYTE_ORDERS = {b"II*\0": "<", b"MM\0*": ">"}
+_TIFF_SIDES = ((256, 322), (257, 323))  # the tags of the image's and a tile's width, and of their height
+_TIFF_SHORT = 3
 
 
 def _interleaved(pixels: np.ndarray, order: tuple[int, ...]) -> Frame:
@@ -45,6 +48,13 @@ def _semi_planar_yuv(pixels: np.ndarray, u_column: int) -> Frame:
     height = len(pixels) * 2 // 3
     chroma = (Plane(pixels[height:, column::2, 0], 2, 2, 0.5, 0.5) for column in (u_column, 1 - u_column))
     return Frame(pixels.shape[1], height, (Plane(pixels[:height, :, 0]), *chroma), _YUV_TO_BGR)
+
+
+def _full_semi_planar_yuv(pixels: np.ndarray) -> Frame:
+    """A row of chroma is two steps long."""
+    height, width, step = len(pixels) // 3, pixels.shape[1], pixels.strides[0]
+    pairs = np.lib.stride_tricks.as_strided(pixels[height:], (2, height, width), (1, 2 * step, 2))
+    return Frame(width, height, (Plane(pixels[:height, :, 0]), *map(Plane, pairs)), _YUV_TO_BGR)
 
 
 class _Encoding(NamedTuple):
@@ -84,6 +94,7 @@ def _encodings() -> dict[str, _Encoding]:
         known |= dict.fromkeys(names, _Encoding("u1", 2, partial(_packed_yuv, luma=luma), conversion, (2, 1)))
     for name, u_column, conversion in (("nv12", 0, cv2.COLOR_YUV2BGR_NV12), ("nv21", 1, cv2.COLOR_YUV2BGR_NV21)):
         known[name] = _Encoding("u1", 1, partial(_semi_planar_yuv, u_column=u_column), conversion, (2, 2), 1.5)
+    known["nv24"] = _Encoding("u1", 1, _full_semi_planar_yuv, None, stored_rows_per_row=3)
     return known
 
 
@@ -99,6 +110,8 @@ def read_image(message: Any) -> Frame:
 def read_bgr(message: Any) -> np.ndarray:
     """The whole image as a new uint8 BGR array, to draw on."""
     pixels, encoding = _read(message)
+    if encoding is ENCODINGS["nv24"]:  # OpenCV has no conversion for it.
+        return cv2.transform(np.dstack([plane.pixels for plane in encoding.view(pixels).planes]), _YUV_TO_BGR)
     pixels = np.ascontiguousarray(pixels, encoding.sample)  # OpenCV cannot take 16-bit rows of an odd step.
     return displayable(pixels if encoding.conversion is None else cv2.cvtColor(pixels, encoding.conversion))
 
@@ -121,7 +134,7 @@ def displayable(image: np.ndarray) -> np.ndarray:
 
 
 def decode_file(data: bytes) -> np.ndarray:
-    """A JPEG or PNG file as a grey or BGR array at its own depth, turned upright as `cv2.imread` does."""
+    """A JPEG, PNG or TIFF file as a grey or BGR array at its own depth, turned upright as `cv2.imread` does."""
     return _decode(data, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
 
 
@@ -157,11 +170,18 @@ def _read_compressed(message: Any) -> tuple[np.ndarray, _Encoding]:
     if "compresseddepth" in stored:
         raise ValueError("compressedDepth images are not supported; use the raw topic")
     pixels = np.atleast_3d(_decode(bytes(message.data), cv2.IMREAD_UNCHANGED))
-    if pixels.shape[2] == 1:
-        colours = original.rstrip("168") if original.startswith("bayer_") and original in ENCODINGS else "mono"
+    if pixels.dtype.kind == "f":
+        name = f"{8 * pixels.itemsize}fc{pixels.shape[2]}"
+    elif pixels.shape[2] == 1:
+        is_mosaic = original.startswith("bayer_") and original in ENCODINGS and "compressed mono" not in stored
+        name = f"{original.rstrip('168') if is_mosaic else 'mono'}{8 * pixels.itemsize}"
     else:
-        colours = ("rgb" if "compressed rgb" in stored else "bgr") + "a" * (pixels.shape[2] == 4)
-    return pixels, ENCODINGS[f"{colours}{8 * pixels.itemsize}"]
+        # compressed_image_transport writes a TIFF with the channels in their original order.
+        is_rgb = "compressed rgb" in stored or (stored.strip() == "tiff compressed" and original.startswith("rgb"))
+        name = f"{'rgb' if is_rgb else 'bgr'}{'a' * (pixels.shape[2] == 4)}{8 * pixels.itemsize}"
+    if name not in ENCODINGS or (pixels.dtype, pixels.shape[2]) != ENCODINGS[name][:2]:
+        raise ValueError(f"a compressed image with {pixels.shape[2]} channels of {pixels.dtype} is not supported")
+    return pixels, ENCODINGS[name]
 
 
 def _check_size(name: str, width: int, height: int) -> None:
@@ -177,8 +197,10 @@ def _decode(data: bytes, flags: int) -> np.ndarray:
         codec, read_size = "JPEG", _jpeg_size
     elif data.startswith(_PNG_SIGNATURE):
         codec, read_size = "PNG", _png_size
+    elif data[:4] in _TIFF_BYTE_ORDERS:
+        codec, read_size = "TIFF", _tiff_size
     else:
-        raise ValueError(f"the {len(data)} bytes of the image are neither JPEG nor PNG")
+        raise ValueError(f"the {len(data)} bytes of the image are neither JPEG nor PNG nor TIFF")
     size = read_size(data)
     if size is None:
         raise ValueError(f"the {codec} is corrupt: its header is missing or it is cut short")
@@ -194,6 +216,26 @@ def _png_size(data: bytes) -> tuple[int, int] | None:
     if data[12:16] != b"IHDR" or data.rfind(b"IEND") < 24:
         return None
     return struct.unpack_from(">II", data, 16)
+
+
+def _tiff_size(data: bytes) -> tuple[int, int] | None:
+    """Of the first image or of its tiles, which are allocated whole, whichever is larger."""
+    order = _TIFF_BYTE_ORDERS[data[:4]]
+    try:
+        (start,) = struct.unpack_from(order + "I", data, 4)
+        (count,) = struct.unpack_from(order + "H", data, start)
+        entries = list(struct.iter_unpack(order + "HHI4s", data[start + 2 : start + 2 + 12 * count]))
+        width, height = (
+            max(
+                struct.unpack_from(order + ("H" if kind == _TIFF_SHORT else "I"), value)[0]
+                for tag, kind, _, value in entries
+                if tag in tags
+            )
+            for tags in _TIFF_SIDES
+        )
+    except (struct.error, ValueError):
+        return None
+    return width, height
 
 
 def _jpeg_size(data: bytes) -> tuple[int, int] | None:

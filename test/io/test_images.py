@@ -40,6 +40,10 @@ UYVY[1::2, :, 0] = UYVY[::2, :, 0]  # Rows share their chroma in pairs, so NV12 
 def same_picture_as_uyvy(encoding):
     if not encoding.startswith("nv"):
         return raw(UYVY if encoding in ("uyvy", "yuv422") else UYVY[:, :, ::-1], encoding)
+    if encoding == "nv24":
+        luma, chroma = UYVY[:, :, 1], UYVY[:, :, 0].reshape(HEIGHT, -1, 2).repeat(2, axis=1).reshape(HEIGHT, -1)
+        data = np.pad(luma, ((0, 0), (0, 3))).tobytes() + np.pad(chroma, ((0, 0), (0, 6))).tobytes()
+        return raw(luma, encoding, padding=3, data=data)
     chroma = UYVY[::2, :, 0].reshape(HEIGHT // 2, -1, 2)[:, :, :: 1 if encoding == "nv12" else -1]
     return raw(np.vstack([UYVY[:, :, 1], chroma.reshape(-1, WIDTH)]), encoding, padding=3, height=HEIGHT)
 
@@ -58,7 +62,9 @@ PLAIN |= {
     "png": compressed(noise(3), "png", "rgb8; png compressed bgr8"),
 }
 CASES = {name: (message, name) for name, message in PLAIN.items()}
-CASES |= {name: (same_picture_as_uyvy(name), "yuv422") for name in ("uyvy", "yuyv", "yuv422_yuy2", "nv12", "nv21")}
+CASES |= {
+    name: (same_picture_as_uyvy(name), "yuv422") for name in ("uyvy", "yuyv", "yuv422_yuy2", "nv12", "nv21", "nv24")
+}
 CASES |= {
     "8UC1": (raw(noise(1), "8UC1"), "mono8"),
     "8UC3": (raw(noise(3), "8UC3"), "bgr8"),
@@ -71,6 +77,18 @@ CASES |= {
     "png with alpha": (compressed(noise(4), "png"), "bgra8"),
     "png stored as rgb": (compressed(noise(3), "png", "bgr8; png compressed rgb8"), "rgb8"),
     "png of a mosaic": (compressed(noise(1), "png", "bayer_gbrg8; png compressed "), "bayer_gbrg8"),
+    "a mosaic made grey": (compressed(noise(1), "png", "bayer_rggb8; jpeg compressed mono8"), "mono8"),
+    "a mosaic kept": (compressed(noise(1), "png", "bayer_rggb8; jpeg compressed bayer_rggb8"), "bayer_rggb8"),
+}
+CASES |= {
+    f"tiff of {name}": (compressed(noise(channels, dtype), "tiff", f"{name}; tiff compressed "), name)
+    for name, channels, dtype in (
+        ("rgb8", 3, np.uint8),
+        ("bgr8", 3, np.uint8),
+        ("rgba16", 4, np.uint16),
+        ("mono16", 1, np.uint16),
+        ("bayer_grbg8", 1, np.uint8),
+    )
 }
 
 
@@ -90,7 +108,7 @@ def test_read_bgr_equals_cv_bridge(case, cv_bridge):
     message, name = CASES[case]
     picture = read_bgr(message)
     assert picture.dtype == np.uint8 and picture.flags.writeable and picture.flags.c_contiguous
-    np.testing.assert_array_equal(picture, cv_bridge[name])
+    np.testing.assert_allclose(picture, cv_bridge[name], atol=int(case == "nv24"))
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -119,7 +137,7 @@ def test_the_planes_mean_what_cv_bridge_gives(case, cv_bridge):
 
 @pytest.mark.parametrize("name", ENCODINGS)
 def test_a_raw_image_is_never_copied(name):
-    data = np.zeros(2 * HEIGHT * 40 * WIDTH, np.uint8)
+    data = np.zeros(3 * HEIGHT * 40 * WIDTH, np.uint8)
     message = SimpleNamespace(encoding=name, width=WIDTH, height=HEIGHT, step=40 * WIDTH, is_bigendian=1, data=data)
     assert all(np.shares_memory(plane.pixels, data) for plane in read_image(message).planes)
 
@@ -147,6 +165,9 @@ def with_data(message, change):
 
 def claiming(codec, width, height):
     message = compressed(noise(3), codec)
+    if codec == "tiff":
+        old, new = (struct.pack("<HHIH", 256, 3, 1, side) for side in (WIDTH, width))
+        return with_data(message, lambda data: data.replace(old, new, 1))
     layout = ">II" if codec == "png" else ">HH"
     order = slice(None, None, 1 if codec == "png" else -1)
     old, new = struct.pack(layout, *(WIDTH, HEIGHT)[order]), struct.pack(layout, *(width, height)[order])
@@ -171,6 +192,9 @@ def claiming(codec, width, height):
         (with_data(PLAIN["jpeg"], lambda data: data[:3] + b"\xff" * 9999), "JPEG is corrupt"),
         (with_data(PLAIN["png"], lambda data: data[:-40]), "PNG is corrupt"),
         (with_data(PLAIN["png"], lambda data: data[:60] + bytes(50) + data[110:]), "16x12 PNG is corrupt"),
+        (claiming("tiff", 30000, HEIGHT), "30000x12 TIFF is over the limit"),
+        (with_data(compressed(noise(3), "tiff"), lambda data: data[:200]), "TIFF is corrupt"),
+        (compressed(noise(1, np.int16), "tiff"), "1 channels of int16 is not supported"),
         (with_data(PLAIN["png"], lambda data: b""), "neither JPEG nor PNG"),
         (compressed(noise(1), "png", "16UC1; compressedDepth png"), "compressedDepth"),
     ],
@@ -196,7 +220,7 @@ def test_files_that_cameras_really_write_are_decoded():
 
 def test_damage_yields_a_frame_or_a_value_error():
     random = np.random.default_rng(0)
-    for message in [PLAIN["jpeg"], PLAIN["png"]] * 300:
+    for message in [PLAIN["jpeg"], PLAIN["png"], compressed(noise(1)[:4, :4], "tiff")] * 300:
         data = np.frombuffer(message.data, np.uint8).copy()
         data[random.integers(0, len(data), 2)] = random.integers(0, 256, 2)
         with contextlib.suppress(ValueError):
@@ -204,7 +228,13 @@ def test_damage_yields_a_frame_or_a_value_error():
             assert frame.planes[0].pixels.shape == (frame.height, frame.width)
 
 
-@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_tiff_keeps_a_thermal_cameras_floats():
+    pixels = noise(1).astype(np.float32) / 7
+    frame = read_image(compressed(pixels, "tiff", "32FC1; tiff compressed "))
+    np.testing.assert_array_equal(frame.planes[0].pixels, pixels[:, :, 0])
+
+
+@pytest.mark.parametrize("encoding", sorted(ENCODINGS.keys() - {"nv24"}))  # whose chroma has a step of its own
 @pytest.mark.parametrize("padding", [1, 2, 3])
 def test_padding_never_changes_the_picture(encoding, padding):
     layout = ENCODINGS[encoding]

@@ -245,7 +245,7 @@ def test_no_change_of_encoding_or_size_can_stop_it():
         play(subject, [0], stamps=lambda _: 0)
         width, height = [(2, 2), (4, 300), (32, 24), (320, 240)][index % 4]
         fields = {"width": width, "height": height, "step": 32 * width + 1, "is_bigendian": index % 2}
-        message = Message(encoding=encoding, data=random.bytes(2 * height * fields["step"]), **fields)
+        message = Message(encoding=encoding, data=random.bytes(3 * height * fields["step"]), **fields)
         report = subject.see(read_image(message), 0)
         assert np.isfinite([*report.box, report.confidence]).all(), encoding
 
