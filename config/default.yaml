@@ -8,7 +8,7 @@
     # Whether to take Image on the image topic, or CompressedImage below it. (raw or compressed)
     image_transport: "raw"
 
-    # Whether the images are already rectified; this matters only to the bearing.
+    # Whether the images are already rectified; this matters only to the bearing and the pose.
     rectified: false
 
     # Seconds without a usable image, or of delay beyond the usual, after which the target is reported lost.
@@ -41,6 +41,19 @@
     # Megabytes of recent frames that are kept, so that a late detection or selection finds its frame. (a
     # number from 0 to 4096)
     history_megabytes: 80.0
+
+    # The target's height in metres, which gives a range where there is no depth; 0 is unknown. (a number from
+    # 0 to 1000)
+    target_height: 0.0
+
+    # The TF frame in which to publish the target's pose. Empty publishes none.
+    target_frame: ""
+
+    # The file that ~/save_target writes. If it exists at start-up, it is loaded in place of initial_box.
+    target_file: ""
+
+    # Whether the lifecycle node configures and activates itself.
+    autostart: true
 
     # The method that finds the target. (corsvm or ocst)
     algorithm: "corsvm"

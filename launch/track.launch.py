@@ -20,6 +20,9 @@ ARGUMENTS = {
     "roi_topic": "RegionOfInterest messages that start the track. Empty is target/init_roi.",
     "detections_topic": "Detection2DArray messages that start or resume the track. Empty is detections.",
     "camera_info_topic": "The camera's calibration. Empty is the sibling of image_topic.",
+    "depth_topic": "Depth images that are registered to image_topic, for target/pose. Empty is depth.",
+    "target_height": "Metres, for a range where there is no depth. Empty leaves it to params_file, or none.",
+    "target_file": "Where the target is saved, and loaded from at start-up. Empty leaves it to params_file, or none.",
     "algorithm": "corsvm or ocst. Empty leaves it to params_file, or corsvm.",
     "initial_box": "The target in the first frame: x,y,width,height. Empty leaves it to params_file.",
     "image_transport": "raw or compressed. Empty leaves it to params_file, or raw.",
@@ -39,12 +42,20 @@ REMAPPED = {
     "roi_topic": "target/init_roi",
     "detections_topic": "detections",
     "camera_info_topic": "camera_info",
+    "depth_topic": "depth",
 }
 # Room for a first compilation, and for the 3 s that Fast DDS can take to connect the user's own subscribers.
 PATIENCE = ("--wait=600", "--delay=3")
-TEXT_PARAMETERS = ("algorithm", "initial_box", "image_transport", "detection_class", "detection_image_size")
+TEXT_PARAMETERS = (
+    "algorithm",
+    "initial_box",
+    "image_transport",
+    "detection_class",
+    "detection_image_size",
+    "target_file",
+)
 BOOLEAN_PARAMETERS = ("detection_letterbox", "start_on_detection", "use_sim_time")
-NUMBER_PARAMETERS = ("retarget_after",)
+NUMBER_PARAMETERS = ("retarget_after", "target_height")
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -4,25 +4,27 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, PolygonStamped
 from rclpy.clock import Clock, ClockType
-from sensor_msgs.msg import CameraInfo, RegionOfInterest
+from sensor_msgs.msg import CameraInfo, Image
 from std_srvs.srv import Trigger
 
 from ocst_ros.frame import Frame
 from ocst_ros.io.images import read_image
 from ocst_ros.io.stamps import SECOND, stamp_of
-from ocst_ros.io.type_names import DETECTIONS_TYPE, IMAGE_TYPES
 from ocst_ros.ros.clock import SimulatedClock
-from ocst_ros.ros.outputs import Outputs
+from ocst_ros.ros.inputs import Callbacks, Inputs
+from ocst_ros.ros.lifecycle import Lifecycle
+from ocst_ros.ros.outputs import OPTIONAL_PACKAGES, Outputs, missing_packages
 from ocst_ros.ros.parameters import ConfiguredNode
-from ocst_ros.ros.subscription import MatchingSubscription, numbered
 from ocst_ros.stream.bearing import bearing
-from ocst_ros.stream.camera import TRANSPORTS, Watchdog, sibling_camera_info, silence_cause, transport_topic
+from ocst_ros.stream.camera import Watchdog
 from ocst_ros.stream.clicks import Clicks
-from ocst_ros.stream.health import Health, LimitedLog
+from ocst_ros.stream.health import ACTIVE, Health, LimitedLog
+from ocst_ros.stream.position import Locator, Sighting
 from ocst_ros.stream.settings import NodeSettings
 from ocst_ros.stream.sources import CameraLock, Source
+from ocst_ros.stream.target_file import save_target
 from ocst_ros.stream.timeline import Arrival
 from ocst_ros.stream.track_manager import Report, TrackManager
 
@@ -36,6 +38,8 @@ TICKS_OF_GRACE = 20
 
 
 class TrackerNode:
+    """It publishes in every state of its lifecycle, so that lost is always said. It subscribes only while active."""
+
     def __init__(
         self,
         node: ConfiguredNode,
@@ -47,53 +51,64 @@ class TrackerNode:
         self._node = node
         self._outputs = outputs
         self._warn = LimitedLog(lambda line: node.get_logger().warning(line), time.monotonic)
-        self._manager = TrackManager(tracker, settings, self._warn)
-        self._health = Health(time.monotonic())
-        self._watchdog = Watchdog()
+        self._inputs = Inputs(node, outputs.types, is_camera_info_remapped)
         self._clock = SimulatedClock(node)
-        self._camera_lock = CameraLock()
-        self._clicks = Clicks()
-        self._camera_info: CameraInfo | None = None
+        self._begin(tracker, settings)
+        self._lifecycle = Lifecycle(node, self._load_target, self._activate, self._deactivate, self._clean_up)
         self._logged = Report()
         self._is_silent = True
-        self._ticks = 0
-        self._detections_topic = node.resolve_topic_name("detections")
+        self._ticks = self._activation_tick = 0
 
-        node.watch_parameters(self._configure)
+        node.watch_parameters(self._change_settings)
         node.create_service(Trigger, "~/reset", self._on_reset)
+        node.create_service(Trigger, "~/save_target", self._on_save_target)
         # On the steady clock, so that lost is repeated even while simulated time stands still.
         node.create_timer(TICK_SECONDS, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._inputs = self._subscribe_to_inputs(is_camera_info_remapped)
-        self._images = self._subscribe_to_images()
-        for name in node.unused_parameters():
-            node.get_logger().error(f"{name} has no effect: the node has no such topic, policy or feature")
-        node.get_logger().info(f"ready: {tracker.settings.algorithm} on {self._images.topic}")
+        for package in missing_packages():
+            node.get_logger().info(f"{package} is not installed: running without {OPTIONAL_PACKAGES[package]}")
+        if settings.autostart:
+            node.trigger_configure()
+            node.trigger_activate()
+        node.get_logger().info(f"ready: {tracker.settings.algorithm} on {self._image_topic}, {self._lifecycle.state}")
 
-    def _subscribe_to_inputs(self, is_camera_info_remapped: bool) -> list[MatchingSubscription]:
-        node, resolve = self._node, self._node.resolve_topic_name
-        info_topic = resolve("camera_info")
-        if not is_camera_info_remapped and info_topic == resolve("camera_info", only_expand=True):
-            info_topic = sibling_camera_info(resolve("image"))
-        clicks = "target/debug_image_mouse_left"
-        node.create_subscription(
-            Point, clicks, self._on_click, 10, qos_overriding_options=node.qos_options(clicks, "subscription")
-        )
-        inputs = [
-            MatchingSubscription(node, RegionOfInterest, "target/init_roi", self._manager.take_roi),
-            MatchingSubscription(node, CameraInfo, info_topic, self._on_camera_info, takes_latched=True),
-        ]
-        if detections := self._outputs.types.get(DETECTIONS_TYPE):
-            inputs.append(MatchingSubscription(node, detections, "detections", self._manager.take_detections))
-        else:
-            node.get_logger().info("vision_msgs is not installed: running without detections and target/detection")
-        return inputs
+    def _begin(self, tracker: "Tracker", settings: NodeSettings) -> None:
+        """Make all that a clean-up forgets."""
+        self._manager = TrackManager(tracker, settings, self._warn)
+        self._locator, self._camera_lock, self._clicks = Locator(), CameraLock(), Clicks()
+        self._health, self._watchdog = Health(time.monotonic()), Watchdog()
 
-    def _subscribe_to_images(self) -> MatchingSubscription:
-        transport = self._manager.settings.image_transport
-        topic = transport_topic(self._node.resolve_topic_name("image"), transport)
-        return MatchingSubscription(
-            self._node, self._outputs.types[TRANSPORTS[transport]], topic, numbered(self._on_image)
+    def _load_target(self) -> None:
+        if self._manager.load_target():
+            self._node.get_logger().info(f"looking for the target saved in {self._manager.settings.target_file}")
+
+    def _activate(self) -> None:
+        manager, self._activation_tick = self._manager, self._ticks
+        callbacks = Callbacks(
+            self._on_image,
+            self._on_depth,
+            self._on_camera_info,
+            self._on_click,
+            manager.take_roi,
+            self._on_selection,
+            manager.take_detections,
         )
+        self._inputs.open(manager.settings.image_transport, callbacks)
+        for name in self._node.unused_parameters():
+            self._node.get_logger().error(f"{name} has no effect: the node has no such topic, policy or feature")
+
+    def _deactivate(self) -> None:
+        self._inputs.close()
+        self._watchdog, self._is_silent = Watchdog(), True
+        self._manager.lose_camera()
+        self._publish_lost()
+
+    def _clean_up(self) -> None:
+        self._manager.reset()
+        self._begin(self._manager.tracker, self._manager.settings)
+
+    @property
+    def _image_topic(self) -> str:
+        return self._inputs.image_topic(self._manager.settings.image_transport)
 
     def _on_image(self, message: Any, number: int | None) -> None:
         started = time.monotonic()
@@ -105,8 +120,11 @@ class TrackerNode:
             self._warn(f"frame refused: {error}")
             return
         report = self._track(frame, stamp_of(message))
-        self._outputs.publish_frame(report, message.header, frame.width, frame.height)
+        self._outputs.publish_box(report, message.header, frame.width, frame.height)
         self._publish_bearing(report, frame, message.header)
+        self._locator.add_sighting(Sighting(report, message.header, frame[:2], stamp_of(message), started))
+        self._publish_positions()
+        self._manager.has_operator = self._inputs.count_publishers("selection") > 0
         self._manager.learn()
         self._outputs.publish_debug_image(message, report, self._clicks.first_corner(started))
         self._is_silent = False
@@ -115,38 +133,63 @@ class TrackerNode:
 
     def _check_source(self, frame_id: str, number: int | None, now: float) -> None:
         """Raise ValueError unless the frame is known to be of the camera to follow."""
-        topic = self._images.topic
-        source = self._camera_lock.source(frame_id, number, self._node.count_publishers(topic), now)
+        source = self._camera_lock.source(frame_id, number, self._inputs.count_publishers("image"), now)
         if source in (Source.SUCCESSOR, Source.UNKNOWN):
             self._manager.lose_camera()
-            self._outputs.publish_lost()
+            self._publish_lost()
         if source in (Source.OTHER, Source.UNKNOWN):
             which = (
                 f"with the frame_id {frame_id[:40]!r}" if source is Source.OTHER else "so it is unknown which to follow"
             )
-            raise ValueError(f"a second camera publishes on {topic}, {which}; give each publisher its own topic")
+            raise ValueError(
+                f"a second camera publishes on {self._image_topic}, {which}; give each publisher its own topic"
+            )
 
     def _track(self, frame: Frame, stamp: int) -> Report:
         manager, began = self._manager, time.monotonic_ns()
         arrival = Arrival(self._simulated_time() or began, self._clock.is_wanted)
-        has_detector = manager.wants_detections and self._node.count_publishers(self._detections_topic) > 0
+        has_detector = manager.wants_detections and self._inputs.count_publishers("detections") > 0
         manager.see(frame, stamp, has_detector, arrival)
         if time.monotonic_ns() - began > manager.settings.image_timeout * SECOND:  # The process was held up meanwhile.
             manager.lose_camera()
         return manager.report
 
     def _publish_bearing(self, report: Report, frame: Frame, header: Any) -> None:
-        if report.lost or report.box is None or self._camera_info is None:
+        if report.lost or report.box is None or self._locator.camera_info is None:
             return
         try:
-            ray = bearing(self._camera_info, report.box.centre, frame[:2], self._manager.settings.rectified)
+            ray = bearing(self._locator.camera_info, report.box.centre, frame[:2], self._manager.settings.rectified)
         except ValueError as error:
             self._warn(f"no bearing from camera_info: {error}")
         else:
             self._outputs.publish_bearing(ray, header)
 
+    def _publish_positions(self) -> None:
+        settings = self._manager.settings
+        for seen, position in self._locator.settle(settings, self._manager.report.lost, time.monotonic()):
+            if position and settings.target_frame:
+                try:
+                    self._outputs.publish_transform(seen.header, position, settings.target_frame)
+                except ValueError as error:
+                    self._warn(f"target_frame is not published: {error}")
+            self._outputs.publish_position(seen.report, seen.header, position)
+
+    def _publish_lost(self) -> None:
+        self._outputs.publish_lost()
+        self._publish_positions()
+
+    def _on_depth(self, message: Image) -> None:
+        try:
+            self._locator.add_depth(message, time.monotonic())
+        except ValueError as error:
+            self._warn(f"depth refused: {error}")
+        self._publish_positions()
+
     def _on_camera_info(self, message: CameraInfo) -> None:
-        self._camera_info = message
+        self._locator.camera_info = message
+
+    def _on_selection(self, message: PolygonStamped) -> None:
+        self._manager.select([(point.x, point.y) for point in message.polygon.points], stamp_of(message))
 
     def _on_click(self, message: Point) -> None:
         if box := self._clicks.add(message.x, message.y, time.monotonic()):
@@ -155,36 +198,48 @@ class TrackerNode:
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._manager.reset()
         self._clicks = Clicks()
-        self._outputs.publish_lost()
+        self._publish_lost()
         response.success, response.message = True, "the target is forgotten"
         return response
 
-    def _configure(self, changes: Mapping[str, Any]) -> None:
+    def _on_save_target(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        try:
+            path = save_target(self._manager.tracker, self._manager.settings.target_file)
+        except ValueError as error:
+            response.success, response.message = False, str(error)
+        else:
+            response.success, response.message = True, f"the target is saved in {path}"
+        return response
+
+    def _change_settings(self, changes: Mapping[str, Any]) -> None:
         transport = self._manager.settings.image_transport
         self._manager.configure(changes)
-        if self._manager.settings.image_transport != transport:
-            self._images.close()
-            self._images = self._subscribe_to_images()
+        if self._lifecycle.state == ACTIVE and self._manager.settings.image_transport != transport:
+            self._activate()
 
     def _on_tick(self) -> None:
         self._ticks += 1
         self._clock.refresh()
-        for subscription in (self._images, *self._inputs):
-            subscription.refresh()
+        self._inputs.refresh()
+        self._locator.has_depth = self._inputs.had_publisher("depth")
         if self._watchdog.has_expired(*self._times(), self._manager.settings.image_timeout):
             self._outputs.publish_lost()
             if not self._is_silent:
                 self._is_silent = True
                 self._manager.lose_camera()
                 self._warn(self._silence())
-        if self._ticks % TICKS_PER_STATUS == 0:
+        self._publish_positions()
+        self._outputs.events.is_open = is_due = self._ticks % TICKS_PER_STATUS == 0
+        if is_due:
             self._publish_status()
 
     def _publish_status(self) -> None:
-        report, silence = self._manager.report, self._silence() if self._is_silent else ""
-        status = self._health.status(report, silence, time.monotonic())
-        self._outputs.publish_status(status, self._images.topic)
-        if silence and self._ticks >= TICKS_OF_GRACE:
+        manager, state = self._manager, self._lifecycle.state
+        report, silence = manager.report, self._silence() if self._is_silent and state == ACTIVE else ""
+        self._health.note_refused_targets(manager.refusals, manager.last_refusal)
+        status = self._health.status(report, self._locator.range, silence, time.monotonic(), state)
+        self._outputs.publish_status(status, self._image_topic)
+        if silence and self._ticks - self._activation_tick >= TICKS_OF_GRACE:
             self._warn(silence)
         elif not silence and (report.lost, report.track_id) != (self._logged.lost, self._logged.track_id):
             self._node.get_logger().info(status.summary + (f" (track {report.track_id})" if report.box else ""))
@@ -197,16 +252,9 @@ class TrackerNode:
     def _simulated_time(self) -> int:
         """In nanoseconds, or 0 if there is none to go by."""
         # A player that has ended stops the clock too, but unlike a paused one it takes its image publisher with it.
-        return self._clock.now() if self._images.publishers else 0
+        return self._clock.now() if self._inputs.had_publisher("image") else 0
 
     def _silence(self) -> str:
-        images, transport = self._images, self._manager.settings.image_transport
-        if self._health.is_refusing and images.publishers:
-            return f"no usable image on {images.topic}: {self._health.last_refusal}"
-        published = {
-            name: [publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(name)]
-            for name, types in self._node.get_topic_names_and_types()
-            if (name == images.topic or set(types) & set(IMAGE_TYPES)) and not name.endswith("/debug_image")
-        }
-        published = {name: types for name, types in published.items() if types}
-        return f"no image on {images.topic}: {silence_cause(images.topic, transport, published, images.is_reliable)}"
+        if self._health.is_refusing and self._inputs.had_publisher("image"):
+            return f"no usable image on {self._image_topic}: {self._health.last_refusal}"
+        return f"no image on {self._image_topic}: {self._inputs.why_no_image(self._manager.settings.image_transport)}"

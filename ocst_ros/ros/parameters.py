@@ -5,6 +5,7 @@ from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy import qos
+from rclpy.lifecycle import LifecycleNode
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos_overriding_options import QoSOverridingOptions
@@ -32,7 +33,7 @@ def remapped_name() -> tuple[str, str]:
         scout.destroy_node()
 
 
-class ConfiguredNode(Node):
+class ConfiguredNode(LifecycleNode):
     """Raises ValueError if one of ROS's own parameters has a wrong value. The settings in `values` are checked."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
@@ -24,6 +25,15 @@ def numbered(callback: Callable[[Any, int | None], None]) -> Callable[..., None]
     return lambda message, info: callback(message, info["publication_sequence_number"])
 
 
+class Gate(MutuallyExclusiveCallbackGroup):
+    """While it is closed the executor does not wait on its members, which saves their cost on every wake."""
+
+    is_open = False
+
+    def can_execute(self, entity: Any) -> bool:
+        return self.is_open and super().can_execute(entity)
+
+
 class MatchingSubscription:
     """Reliable unless a publisher is best effort: best effort loses most large images, but hears everyone.
 
@@ -38,6 +48,7 @@ class MatchingSubscription:
         topic: str,
         callback: Callable[..., None],
         takes_latched: bool = False,
+        depth: int = QUEUE_DEPTH,
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
         self.publishers: list[Any] = []
@@ -46,6 +57,7 @@ class MatchingSubscription:
         self._message_type = message_type
         self._callback = callback
         self._takes_latched = takes_latched
+        self._depth = depth
         self._is_latched = False
         self._subscription: Any = None
         self.refresh()
@@ -63,7 +75,7 @@ class MatchingSubscription:
         self.close()
         self.is_reliable, self._is_latched = is_reliable, is_latched
         qos = QoSProfile(
-            depth=QUEUE_DEPTH,
+            depth=self._depth,
             reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
         )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ocst_ros.box import Box
@@ -55,6 +56,12 @@ class ActiveTrack:
         if not keeps_tracklet:
             self.tracklet.clear()
         self._record(seen, found)
+
+    def load(self, path: Path) -> None:
+        """Take a saved target, which is lost until it is found. Raises ValueError."""
+        self.tracker.load_target(path)
+        self._tracks_started += 1
+        self.report = Report(Box(0, 0, 0, 0), track_id=self._tracks_started, reason="the saved target is not yet found")
 
     def reset(self) -> None:
         self.learn()

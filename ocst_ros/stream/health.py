@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from ocst_ros.stream.active_track import Report
+from ocst_ros.stream.position import UNASKED, Range
 
+ACTIVE = "active"
 BURST = 5
 WINDOW_SECONDS = 30.0
 
@@ -27,6 +29,7 @@ class Health:
         self._since = now
         self._durations: list[float] = []
         self._refused_before = 0
+        self._targets_refused, self._last_target_refusal, self._has_refused_target = 0, "", False
 
     def count_frame(self, seconds: float) -> None:
         self.frames += 1
@@ -38,12 +41,24 @@ class Health:
         self.is_refusing = True
         self.last_refusal = cause
 
-    def status(self, report: Report, silence: str, now: float) -> Status:
+    def note_refused_targets(self, count: int, last_cause: str) -> None:
+        self._has_refused_target = count > self._targets_refused
+        self._targets_refused, self._last_target_refusal = count, last_cause
+
+    def status(self, report: Report, range_: Range, silence: str, now: float, lifecycle: str = ACTIVE) -> Status:
         """`silence` says why no image comes, and is empty while they do."""
         durations, elapsed, has_refused = self._durations, now - self._since, self.refused > self._refused_before
         self._durations, self._since, self._refused_before = [], now, self.refused
         state = "no images" if silence else "no target" if report.box is None else "lost" if report.lost else "tracking"
-        reason = silence or report.reason or (f"frames are being refused: {self.last_refusal}" if has_refused else "")
+        reasons = (
+            lifecycle != ACTIVE and "the node takes no images unless it is active",
+            silence,
+            self._has_refused_target and f"a target was refused: {self._last_target_refusal}",
+            report.reason,
+            has_refused and f"frames are being refused: {self.last_refusal}",
+            range_.reason not in ("", UNASKED) and f"no range: {range_.reason}",
+        )
+        state, reason = state if lifecycle == ACTIVE else lifecycle, next((each for each in reasons if each), "")
         values = {
             "state": state,
             "reason": reason,
@@ -56,6 +71,11 @@ class Health:
             "frames": str(self.frames),
             "frames_refused": str(self.refused),
             "last_refusal": self.last_refusal,
+            "targets_refused": str(self._targets_refused),
+            "last_target_refusal": self._last_target_refusal,
+            "range_m": "" if range_.metres is None else f"{range_.metres:.2f}",
+            "range_source": range_.source,
+            "no_range_reason": range_.reason,
         }
         if not reason:
             return Status("OK", state, values)

@@ -59,7 +59,9 @@ class NodeSettings:
     image_transport: str = _setting(
         "raw", "Whether to take Image on the image topic, or CompressedImage below it.", choices=("raw", "compressed")
     )
-    rectified: bool = _setting(False, "Whether the images are already rectified; this matters only to the bearing.")
+    rectified: bool = _setting(
+        False, "Whether the images are already rectified; this matters only to the bearing and the pose."
+    )
     image_timeout: float = _setting(
         0.5,
         "Seconds without a usable image, or of delay beyond the usual, after which the target is reported lost.",
@@ -87,6 +89,14 @@ class NodeSettings:
         "Megabytes of recent frames that are kept, so that a late detection or selection finds its frame.",
         (0, 4096),
     )
+    target_height: float = _setting(
+        0.0, "The target's height in metres, which gives a range where there is no depth; 0 is unknown.", (0, 1000)
+    )
+    target_frame: str = _setting("", "The TF frame in which to publish the target's pose. Empty publishes none.")
+    target_file: str = _setting(
+        "", "The file that ~/save_target writes. If it exists at start-up, it is loaded in place of initial_box."
+    )
+    autostart: bool = _setting(True, "Whether the lifecycle node configures and activates itself.")
 
     def __post_init__(self) -> None:
         for name in NODE_SETTINGS:

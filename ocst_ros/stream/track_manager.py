@@ -18,6 +18,7 @@ from ocst_ros.stream.detector import Detector
 from ocst_ros.stream.history import StampedFrame
 from ocst_ros.stream.selection import SELECTION_SPAN, selected, start_selection
 from ocst_ros.stream.settings import NodeSettings, parse_box, split_parameters
+from ocst_ros.stream.target_file import existing_target_file
 from ocst_ros.stream.timeline import FROZEN, SILENT, Arrival, Timeline
 from ocst_ros.stream.tracklet import SAME_TARGET_OVERLAP
 
@@ -126,6 +127,16 @@ class TrackManager:
         self._track.reset()
         self._waiting = None
         self._detector.forget_waiting()
+
+    def load_target(self) -> bool:
+        """Look for the target in `target_file`, if that exists. Even a damaged one shows that `initial_box` is old."""
+        if path := existing_target_file(self.settings.target_file):
+            self._first_box = None
+            try:
+                self._track.load(path)
+            except (ValueError, OSError) as error:
+                self._refuse(str(error))
+        return self.tracker.has_target
 
     def configure(self, changes: Mapping[str, object]) -> None:
         """Apply all the changes, or raise ValueError and apply none. An `initial_box` starts a track."""

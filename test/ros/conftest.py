@@ -1,5 +1,7 @@
 """Fixtures for tests against the real node. ROS is imported inside them, so the other tests here run without it."""
 
+from pathlib import Path
+
 import pytest
 import vision_messages
 
@@ -14,6 +16,12 @@ def vision_environment():
 def yolo_environment():
     """The same, with yolo_msgs too."""
     return provided("vision_msgs", "yolo_msgs")
+
+
+@pytest.fixture(scope="session")
+def tf_environment():
+    """The same, with tf2_msgs too."""
+    return provided("vision_msgs", "tf2_msgs")
 
 
 def provided(*packages):
@@ -51,3 +59,13 @@ def start_node(probe):
         node.stop()
     for node in nodes:
         assert "Traceback" not in node.log, node.log
+
+
+@pytest.fixture
+def start_example(start_node):
+    """Starts a program of examples/ in the probe's namespace, with these parameters."""
+
+    def start(name, **parameters):
+        return start_node(program=[Path(__file__).parents[2] / "examples" / name], is_awaited=False, **parameters)
+
+    return start

@@ -19,12 +19,14 @@ from typing import NamedTuple
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PolygonStamped
+from geometry_msgs.msg import Point32, PolygonStamped
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Bool, Header
 
 from ocst_ros.box import Box
@@ -48,6 +50,17 @@ def image_message(pixels, encoding="bgr8"):
     height, width = pixels.shape[:2]
     data = array.array("B", pixels.tobytes())
     return Image(height=height, width=width, encoding=encoding, step=len(data) // height, data=data)
+
+
+def selection(points, stamp=0):
+    message = PolygonStamped(header=header(stamp))
+    message.polygon.points = [Point32(x=float(x), y=float(y)) for x, y in points]
+    return message
+
+
+def pinhole(width, height, focal_length):
+    k = [focal_length, 0, (width - 1) / 2, 0, focal_length, (height - 1) / 2, 0, 0, 1]
+    return CameraInfo(width=width, height=height, k=list(map(float, k)))
 
 
 class NodeProcess:
@@ -158,6 +171,11 @@ class Probe:
             return [status for status in statuses if expected.items() <= {(v.key, v.value) for v in status.values}]
 
         return self.wait_until(matching, f"diagnostics with {expected}")[0]
+
+    def change_state(self, *labels):
+        """Whether each of these transitions succeeded."""
+        transitions = (Transition(id=getattr(Transition, f"TRANSITION_{label.upper()}")) for label in labels)
+        return all(self.call(ChangeState, "ocst_tracker/change_state", transition=each).success for each in transitions)
 
     def camera(self, topic="image", message_type=Image, qos=10, answers="target/polygon"):
         """Once it returns, the node knows of every subscription that the probe has made so far."""

@@ -28,6 +28,8 @@ FILE_VALUES = {
     "detection_letterbox": True,
     "start_on_detection": False,
     "retarget_after": 2.5,
+    "target_height": 1.7,
+    "target_file": "nobody",
 }
 
 
@@ -105,9 +107,10 @@ def test_arguments_override_the_file_and_name_the_topics(probe, launch, params_f
         monkeypatch.setenv(name, value)
     values = {"algorithm": "corsvm", "initial_box": "5,6,70,80", "image_transport": "raw", "use_sim_time": False}
     values |= {"detection_class": "15", "detection_image_size": "300,300", "detection_letterbox": False}
-    values |= {"start_on_detection": True, "retarget_after": 0}
+    values |= {"start_on_detection": True, "retarget_after": 0, "target_height": 2, "target_file": "no one"}
     topics = {
-        name: f"/launched/{name}" for name in ("image_topic", "roi_topic", "detections_topic", "camera_info_topic")
+        name: f"/launched/{name}"
+        for name in ("image_topic", "roi_topic", "detections_topic", "camera_info_topic", "depth_topic")
     }
     launch(params_file=params_file, **values, **topics)
     assert set(topics.values()) <= set(inputs(probe, topics["image_topic"]))

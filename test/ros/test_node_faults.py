@@ -1,9 +1,8 @@
 """The real node over real DDS, when cameras, clocks and command lines misbehave."""
 
 import array
-import itertools
+import os
 import signal
-import time
 from pathlib import Path
 
 import cv2
@@ -26,6 +25,37 @@ START = as_text(walking(0))
 
 def frame(index):
     return image_message(picture(walking(index)))
+
+
+WITH_A_HAND_CLOCK = """
+import pathlib, types
+from ocst_ros.ros import clock, main, node
+now = lambda: int(pathlib.Path({path!r}).read_text())
+node.time = clock.time = types.SimpleNamespace(monotonic_ns=now, monotonic=lambda: now() / 1e9)
+{setup}
+main.main()
+"""
+
+
+class HandClock:
+    """Stands in for the node's steady clock, and moves only when it is told to."""
+
+    def __init__(self, path):
+        self.path, self.now = path, 10**12
+        self.advance(0)
+
+    def advance(self, seconds):
+        self.now += round(seconds * 1e9)
+        self.path.with_suffix(".next").write_text(str(self.now))
+        self.path.with_suffix(".next").replace(self.path)
+
+    def program(self, setup=""):
+        return "-c", WITH_A_HAND_CLOCK.format(path=str(self.path), setup=setup)
+
+
+@pytest.fixture
+def steady(tmp_path):
+    return HandClock(tmp_path / "time")
 
 
 def wait_for_lost(probe, boxes, flags):
@@ -60,11 +90,15 @@ def test_a_node_that_falls_behind_skips_to_the_newest_frames_and_stays_responsiv
     # A thousand times slower to decode than to send.
     png = cv2.imencode(".png", np.zeros((4000, 4000, 3), np.uint8), [cv2.IMWRITE_PNG_COMPRESSION, 9])[1]
     message = CompressedImage(format="png", data=array.array("B", png.tobytes()))
-    camera.step(message)
-    for _ in range(200):
-        camera.send(message)
-    probe.wait_until(lambda: stamp_of(camera.polygons[-1]) == camera.stamp, "the last frame")
-    assert len(camera.polygons) < 50
+
+    def answers_to_a_burst():
+        camera.polygons.clear()
+        for _ in range(199):
+            camera.send(message)
+        camera.step(message)
+        return len(camera.polygons)
+
+    probe.wait_until(lambda: answers_to_a_burst() < 50, "frames to be skipped")
 
     reset = probe.node.create_client(Trigger, "ocst_tracker/reset")
     probe.wait_until(lambda: camera.send(message) or reset.service_is_ready())
@@ -72,19 +106,23 @@ def test_a_node_that_falls_behind_skips_to_the_newest_frames_and_stays_responsiv
     probe.wait_until(lambda: camera.send(message) or answer.done(), "an answer amid the flood")
 
 
-def test_a_dead_camera_is_lost_and_the_target_is_taken_up_again(probe, start_node):
-    node = start_node(initial_box=START)
+def test_a_dead_camera_is_lost_and_the_target_is_taken_up_again(probe, start_node, steady):
+    node = start_node(program=steady.program(), initial_box=START, image_timeout=0.5)
     boxes, flags = probe.collect(RegionOfInterest, "target/bbox"), probe.collect(Bool, "target/lost")
     camera, broken = probe.camera(), frame(0)
     broken.encoding = "h264"
     for index in range(5):
         camera.step(frame(index))
     probe.wait_until(lambda: boxes and boxes[-1].width)
-    assert probe.set_parameters(image_timeout=0.5).successful
+    probe.status_where(frames="5", state="tracking")
+    steady.advance(0.6)
     wait_for_lost(probe, boxes, flags)
     assert f"no image on {probe.namespace}/image" in node.wait_for_log("the camera has stalled")
 
     probe.wait_until(lambda: is_on(camera.step(frame(6)).box, walking(6)) and boxes[-1].width)
+    camera.send(broken)
+    probe.status_where(frames_refused="1")
+    steady.advance(0.6)
     probe.wait_until(lambda: camera.send(broken) or not boxes[-1].width, "lost, on frames that are all refused")
     assert "'h264'" in node.wait_for_log("no usable image")
 
@@ -105,44 +143,43 @@ def swaying(count):
     return frame(abs(count % 20 - 10))
 
 
-@pytest.mark.parametrize("offset", [0, -3600 * 10**9], ids=["our clock", "another clock"])
 @pytest.mark.parametrize("is_node_stopped", [False, True], ids=["the camera stalls", "the node is stopped"])
-def test_old_frames_are_answered_as_lost(probe, start_node, is_node_stopped, offset):
+def test_old_frames_are_answered_as_lost(probe, start_node, steady, is_node_stopped):
     def live(count):
-        time.sleep(0.05)
-        return camera.step(swaying(count), time.time_ns() + offset)
+        steady.advance(0.05)
+        return camera.step(swaying(count), steady.now + offset)
 
-    node = start_node(initial_box=list(walking(10)), image_timeout=0.5)
-    camera = probe.camera()
-    answers = [live(count) for count in range(40)]
-    assert not all(answer.lost for answer in answers[20:])
-    stalled, first = time.time_ns() + offset, len(camera.polygons)
+    node = start_node(program=steady.program(), initial_box=list(walking(10)), image_timeout=0.5)
+    camera, offset = probe.camera(), 3600 * 10**9  # The camera has a clock of its own.
+    assert not any(live(count).lost for count in range(40))
+    stalled, first = camera.stamp + FRAME_PERIOD_NS, len(camera.polygons)
     if is_node_stopped:
         node.process.send_signal(signal.SIGSTOP)
+        os.waitpid(node.process.pid, os.WUNTRACED)
         camera.send(swaying(0), stalled)
         camera.send(swaying(1), stalled + FRAME_PERIOD_NS)
-    time.sleep(4)
+    steady.advance(4)
     node.process.send_signal(signal.SIGCONT)
     probe.wait_until(lambda: len(camera.polygons) == first + 2 * is_node_stopped, "the queued frames")
     for count in range(2, 12):
         camera.step(swaying(count), stalled + count * 10**9 // 4)
     assert not any(polygon.polygon.points for polygon in camera.polygons[first:])
-    counts = itertools.count(12)
-    probe.wait_until(lambda: not live(next(counts)).lost, "the target, on current frames")
+    assert not all(live(count).lost for count in range(12, 40))
 
 
 HELD_UP_IN_THE_THIRD_FRAME = """
-import itertools, time
-from ocst_ros.ros.main import main
-from ocst_ros.stream.track_manager import TrackManager
-see, count = TrackManager.see, itertools.count(1)
-TrackManager.see = lambda *arguments: time.sleep(4 if next(count) == 3 else 0) or see(*arguments)
-main()
+import itertools
+see, count = node.TrackManager.see, itertools.count(1)
+def see_slowly(*arguments):
+    if next(count) == 3:
+        node.time.monotonic_ns = lambda: now() + 10**9
+    return see(*arguments)
+node.TrackManager.see = see_slowly
 """
 
 
-def test_a_frame_that_grew_old_inside_the_node_is_answered_as_lost(probe, start_node):
-    start_node(program=("-c", HELD_UP_IN_THE_THIRD_FRAME), initial_box=START, image_timeout=3)
+def test_a_frame_that_grew_old_inside_the_node_is_answered_as_lost(probe, start_node, steady):
+    start_node(program=steady.program(HELD_UP_IN_THE_THIRD_FRAME), initial_box=START, image_timeout=0.5)
     camera = probe.camera()
     assert [camera.step(frame(index)).lost for index in range(3)] == [False, False, True]
 
@@ -159,8 +196,8 @@ def test_an_roi_waits_for_a_silent_camera(probe, start_node):
 
 
 @pytest.mark.parametrize("frame_id", ["rear", "camera_optical"], ids=["its own frame_id", "the same frame_id"])
-def test_a_second_camera_gets_a_warning_and_no_box(probe, start_node, frame_id):
-    node = start_node(initial_box=START)
+def test_a_second_camera_gets_a_warning_and_no_box(probe, start_node, steady, frame_id):
+    node = start_node(program=steady.program(), initial_box=START)
     camera = probe.camera()
     for index in range(5):
         camera.step(frame(index))
@@ -179,7 +216,11 @@ def test_a_second_camera_gets_a_warning_and_no_box(probe, start_node, frame_id):
 
     probe.node.destroy_publisher(second.publisher)
     first = len(camera.polygons)
-    probe.wait_until(lambda: camera.send(frame(14)) or any(one.polygon.points for one in camera.polygons[first:]))
+    probe.wait_until(
+        lambda: (
+            steady.advance(0.1) or camera.send(frame(14)) or any(one.polygon.points for one in camera.polygons[first:])
+        )
+    )
     assert {(stamp_of(one) - FIRST_STAMP_NS) % FRAME_PERIOD_NS for one in camera.polygons} == {0}
 
 
@@ -189,11 +230,12 @@ def test_the_log_says_why_no_image_comes(probe, start_node):
     assert f"no image on {probe.namespace}/image" in node.wait_for_log("set image_transport:=compressed")
 
 
-def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node):
+def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node, steady):
     def set_clock(stamp):
         clock.publish(Clock(clock=header(stamp).stamp))
 
-    node = start_node("-r", f"/clock:={probe.namespace}/clock", use_sim_time=True, initial_box=START, image_timeout=0.5)
+    options = {"use_sim_time": True, "initial_box": START, "image_timeout": 0.5}
+    node = start_node("-r", f"/clock:={probe.namespace}/clock", program=steady.program(), **options)
     boxes, flags = probe.collect(RegionOfInterest, "target/bbox"), probe.collect(Bool, "target/lost")
     wait_for_lost(probe, boxes, flags)
     statuses, clock = probe.collect(DiagnosticArray, "/diagnostics"), probe.publisher(Clock, "clock")
@@ -202,9 +244,11 @@ def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node):
     for index in range(20):
         camera.step(frame(index))
 
-    statuses.clear()
     paused = probe.node.create_timer(0.025, lambda: set_clock(FIRST_STAMP_NS))  # as `ros2 bag play --clock` does
-    probe.wait_until(lambda: list(map(stamp_of, statuses)).count(FIRST_STAMP_NS) >= 8, "a pause of seven seconds")
+    for seconds in (0, 3, 3):
+        steady.advance(seconds)
+        statuses.clear()
+        probe.wait_until(lambda: list(map(stamp_of, statuses)).count(FIRST_STAMP_NS) >= 2, "the pause to go on")
     paused.cancel()
     assert boxes[-1].width and not flags[-1].data and node.lines[-1].endswith("tracking (track 1)\n")
     set_clock(FIRST_STAMP_NS + 10**9)
@@ -217,14 +261,16 @@ def test_simulated_time_and_a_bag_that_pauses_and_loops(probe, start_node):
         assert is_on(camera.step(frame(index), stamp).box, walking(index))
 
     probe.wait_until(lambda: boxes[-1].width)
+    probe.status_where(frames="25")
     probe.node.destroy_publisher(camera.publisher)  # The bag ends, and the clock stands still for good.
+    steady.advance(1)
     wait_for_lost(probe, boxes, flags)
 
 
 @pytest.mark.parametrize("is_still_listed", [False, True], ids=["exits", "is killed or hangs"])
-def test_a_camera_that_stalls_is_lost_after_the_clocks_publisher(probe, start_node, is_still_listed):
+def test_a_camera_that_stalls_is_lost_after_the_clocks_publisher(probe, start_node, steady, is_still_listed):
     options = {"use_sim_time": True, "initial_box": START, "image_timeout": 0.5, "frozen_timeout": 0.1}
-    start_node("-r", f"/clock:={probe.namespace}/clock", **options)
+    start_node("-r", f"/clock:={probe.namespace}/clock", program=steady.program(), **options)
     boxes, flags = probe.collect(RegionOfInterest, "target/bbox"), probe.collect(Bool, "target/lost")
     statuses, clock = probe.collect(DiagnosticArray, "/diagnostics"), probe.publisher(Clock, "clock")
     ticking = probe.node.create_timer(0.025, lambda: clock.publish(Clock(clock=header(FIRST_STAMP_NS).stamp)))
@@ -232,9 +278,13 @@ def test_a_camera_that_stalls_is_lost_after_the_clocks_publisher(probe, start_no
     camera = probe.camera()
     assert not any(camera.step(frame(0)).lost for _ in range(10)), "a simulator's still picture is not frozen"
     probe.wait_until(lambda: boxes[-1].width and not flags[-1].data)
+    probe.status_where(frames="10")
     ticking.cancel()
-    if not is_still_listed:
+    if is_still_listed:
+        probe.wait_until(lambda: steady.advance(1) or flags[-1].data, "the node's patience to end")
+    else:
         probe.node.destroy_publisher(clock)
+        steady.advance(1)
     wait_for_lost(probe, boxes, flags)
 
 

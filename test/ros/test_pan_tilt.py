@@ -2,23 +2,20 @@
 
 import math
 import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import cv2
 import pytest
 from geometry_msgs.msg import Twist
-from harness import PATIENCE, image_message
+from harness import image_message
 
 from ocst_ros.box import Box
 from ocst_ros.io.demo_clip import draw_target
 
-CONTROLLER = Path(__file__).parents[2] / "examples" / "pan_tilt_controller.py"
 VIEW = (240, 180)
 FOCAL_LENGTH = 600.0
 FRAME_SECONDS = 1 / 30
 SIDE = 50.0
+GAIN = 1.5
 STOP = Twist()
 
 
@@ -42,10 +39,18 @@ class Rig:
 
     def step(self, is_hidden=False):
         answer = self.camera.step(self.view(is_hidden))
-        command = self.next_commands(2)[-1]
-        self.aim[0] -= command.angular.z * FRAME_SECONDS * FOCAL_LENGTH
-        self.aim[1] += command.angular.y * FRAME_SECONDS * FOCAL_LENGTH
+        self.probe.wait_until(lambda: self.is_obeyed(answer.box), "the command for this box")
+        self.aim[0] -= self.commands[-1].angular.z * FRAME_SECONDS * FOCAL_LENGTH
+        self.aim[1] += self.commands[-1].angular.y * FRAME_SECONDS * FOCAL_LENGTH
         return answer
+
+    def is_obeyed(self, box):
+        """Whether the last command is for this box, to within the rounding of target/bbox."""
+        if box is None:
+            return self.commands[-1] == STOP
+        turn = self.commands[-1].angular
+        aimed_at = VIEW[0] / 2 * (1 - turn.z / GAIN), VIEW[1] / 2 * (1 + turn.y / GAIN)
+        return aimed_at == pytest.approx(box.clipped(*VIEW).centre, abs=0.51)
 
     def next_commands(self, count):
         start = len(self.commands)
@@ -62,7 +67,10 @@ class Rig:
         return errors
 
     def wait_for_motion(self):
-        self.probe.wait_until(lambda: self.chase(1) and self.commands[-1] != STOP, "the camera to move")
+        """The camera holds still meanwhile, with the target off its centre."""
+        self.probe.wait_until(
+            lambda: self.camera.step(self.view()) and self.commands and self.commands[-1] != STOP, "a command"
+        )
 
     def assert_stops(self):
         self.probe.wait_until(lambda: self.commands[-1] == STOP, "the command to be zero")
@@ -70,23 +78,15 @@ class Rig:
 
 
 @pytest.fixture
-def start_rig(probe, start_node):
-    controllers = []
+def start_rig(probe, start_node, start_example):
+    def start(controller_timeout):
+        node = start_node(initial_box=list(Box.around(VIEW[0] / 2 + 30, VIEW[1] / 2 - 20, SIDE, SIDE)))
+        options = {"image_width": VIEW[0], "image_height": VIEW[1], "timeout": controller_timeout}
+        controller, rig = start_example("pan_tilt_controller.py", **options), Rig(probe)
+        rig.wait_for_motion()
+        return rig, node, controller
 
-    def start(controller_timeout, **parameters):
-        node = start_node(initial_box=list(Box.around(VIEW[0] / 2 + 30, VIEW[1] / 2 - 20, SIDE, SIDE)), **parameters)
-        options = [f"image_width:={VIEW[0]}", f"image_height:={VIEW[1]}", f"timeout:={controller_timeout}"]
-        arguments = ["--ros-args", "-r", f"__ns:={probe.namespace}", *(w for o in options for w in ("-p", o))]
-        controllers.append(subprocess.Popen([sys.executable, CONTROLLER, *arguments]))
-        rig = Rig(probe)
-        # The camera holds still until the controller hears the node.
-        probe.wait_until(lambda: rig.step() and rig.commands[-1] != STOP, "the first command")
-        return rig, node, controllers[-1]
-
-    yield start
-    for controller in controllers:
-        controller.terminate()
-        assert controller.wait(PATIENCE) == 0
+    return start
 
 
 def test_the_target_stays_centred_and_the_camera_rests_while_it_is_hidden(start_rig):
@@ -106,25 +106,21 @@ def test_the_target_stays_centred_and_the_camera_rests_while_it_is_hidden(start_
     assert max(rig.chase(20)[10:]) < 16
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_the_controllers_last_command_is_zero(start_rig, number):
     rig, _, controller = start_rig(controller_timeout=3600.0)
-    rig.wait_for_motion()
-    controller.send_signal(number)
-    assert controller.wait(PATIENCE) == 0
+    assert controller.stop(number) == 0
     rig.probe.wait_until(lambda: rig.commands[-1] == STOP, "the controller's last command")
 
 
 def test_the_command_is_zero_after_the_camera_stops(start_rig):
     rig, _, _ = start_rig(controller_timeout=3600.0)
-    rig.wait_for_motion()
     assert rig.probe.set_parameters(image_timeout=0.5).successful
     rig.assert_stops()
 
 
 def test_the_command_is_zero_after_the_camera_hangs(start_rig):
     rig, _, _ = start_rig(controller_timeout=3600.0)
-    rig.wait_for_motion()
     assert rig.probe.set_parameters(frozen_timeout=1.0).successful
     hung = rig.view()
     rig.probe.wait_until(lambda: rig.camera.step(hung).lost, "lost")
@@ -133,6 +129,5 @@ def test_the_command_is_zero_after_the_camera_hangs(start_rig):
 
 def test_the_command_is_zero_after_the_tracker_is_killed(start_rig):
     rig, node, _ = start_rig(controller_timeout=0.3)
-    rig.wait_for_motion()
     node.stop(signal.SIGKILL)
     rig.assert_stops()

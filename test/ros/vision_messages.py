@@ -1,4 +1,4 @@
-"""Generates the detectors' messages, which the PyPI builds of ROS lack, with ROS's generators. Kept between runs."""
+"""Generates the messages that the PyPI builds of ROS lack, with ROS's generators. They are kept between runs."""
 
 import ctypes
 import fcntl
@@ -32,7 +32,8 @@ YOLO_MSGS = {
     "Detection": "int32 class_id\nstring class_name\nfloat64 score\nstring id\nBoundingBox2D bbox",
     "DetectionArray": "std_msgs/Header header\nDetection[] detections",
 }
-PACKAGES = {"vision_msgs": VISION_MSGS, "yolo_msgs": YOLO_MSGS}
+TF2_MSGS = {"TFMessage": "geometry_msgs/TransformStamped[] transforms"}
+PACKAGES = {"vision_msgs": VISION_MSGS, "yolo_msgs": YOLO_MSGS, "tf2_msgs": TF2_MSGS}
 BUILD_FILES = {
     "package.xml": """<package format="3">
   <name>@NAME@</name><version>0.0.0</version><description>For tests</description>

@@ -1,0 +1,189 @@
+"""A target's depth, from a registered depth image in which its box also shows the wall behind and whoever passes.
+
+A wall, a floor, a pillar and a passer-by all go on outside the box, and the target does not. So the histogram of the
+depths beside the box is taken from that of the depths in it. What remains stands out, as one or more layers.
+Depths are in metres along the optical axis, as REP 118 has them, and times are in seconds.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ocst_ros.box import Box
+from ocst_ros.io.images import read_image
+
+METRES_PER_UNIT = {"16UC1": 0.001, "32FC1": 1.0}
+SATURATED = 65535  # which some cameras write for "too far"
+SAME_ASPECT = 0.02
+FARTHEST = 200.0
+NEAREST_BIN, BIN_GROWTH = 0.03, 0.01  # a bin is 3 cm wide, and 1% of its depth more, as noise grows with distance
+WIDEST_GAP = 3  # bins, within one layer
+LEAST_IN_BIN, LEAST_IN_LAYER = 0.005, 0.04  # shares of the box
+CLEAR_LEAD = 3.0  # times the next layer's share, by which a layer is the target where nothing is known of it yet
+# How far the target may be from its last depth: in metres, and as a share of that. The sum doubles in DOUBLING_TIME.
+LEAST_STEP, STEP_SHARE, DOUBLING_TIME = 0.1, 0.05, 0.4
+# A target that does not stand out must fill this much: of the box at its last depth, or else of the box's middle.
+FILLS_BOX, FILLS_MIDDLE = 0.25, 0.75
+MARGIN = 0.25  # of the box, on each side
+
+
+class NoDepthError(ValueError):
+    """The camera measured nothing on the target."""
+
+
+def _bin_of(depth: Any) -> Any:
+    """Bin 0 is for holes."""
+    return np.ceil(np.log1p(depth * (BIN_GROWTH / NEAREST_BIN)) / BIN_GROWTH)
+
+
+def _scattered(area: Box, count: int) -> np.ndarray:
+    """Points that cover an area evenly, by the R2 sequence. A grid could fall in step with a pattern of holes."""
+    return area[:2] + area[2:] * (np.arange(1, count + 1)[:, None] * (0.7548776662, 0.5698402910) % 1)
+
+
+_BINS = int(_bin_of(FARTHEST)) + 1
+_IN_BOX, _ON_SIDE = 480, 80  # samples
+_SIDES = Box(-MARGIN, 0, MARGIN, 1), Box(1, 0, MARGIN, 1), Box(0, -MARGIN, 1, MARGIN), Box(0, 1, 1, MARGIN)
+_POINTS = np.vstack([_scattered(Box(0, 0, 1, 1), _IN_BOX), *(_scattered(side, _ON_SIDE) for side in _SIDES)]).T.copy()
+_FIRST_BINS = _BINS * np.repeat(range(5), [_IN_BOX, *[_ON_SIDE] * 4])  # of each point's own histogram
+_IS_MIDDLE = np.abs(_POINTS - 0.5).max(axis=0) < 0.25
+
+
+class DepthImage(NamedTuple):
+    pixels: np.ndarray
+    metres_per_unit: float
+
+    @classmethod
+    def read(cls, message: Any) -> "DepthImage":
+        if message.encoding.upper() not in METRES_PER_UNIT:
+            raise ValueError(f"its encoding is {message.encoding[:40]!r}, but must be 16UC1 in mm or 32FC1 in m")
+        return cls(read_image(message).planes[0].pixels, METRES_PER_UNIT[message.encoding.upper()])
+
+    def sample(self, box: Box, frame_size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        """The depth at each of _POINTS, with 0 for none; and whether the point is in the image."""
+        height, width = self.pixels.shape
+        wider, taller = width / frame_size[0], height / frame_size[1]
+        if not math.isclose(wider, taller, rel_tol=SAME_ASPECT):
+            raise ValueError(
+                "the {}x{} depth is not registered to the {}x{} image".format(width, height, *frame_size)
+                + ", which has another shape"
+            )
+        columns = _POINTS[0] * (box.width * wider) + box.x * wider
+        rows = _POINTS[1] * (box.height * taller) + box.y * taller
+        is_inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
+        values = self.pixels[(rows * is_inside).astype(int), (columns * is_inside).astype(int)]
+        is_valid = is_inside & (values > 0) & (values < min(FARTHEST / self.metres_per_unit, SATURATED))
+        return np.where(is_valid, values, 0).astype(float) * self.metres_per_unit, is_inside
+
+
+class Layer(NamedTuple):
+    depth: float
+    share: float  # of the box
+
+
+class Fix(NamedTuple):
+    """The last depth, with the box's size and the time."""
+
+    depth: float
+    size: float
+    time: float
+
+    @property
+    def step(self) -> float:
+        return LEAST_STEP + STEP_SHARE * self.depth
+
+    def allows(self, depth: float, size: float, time: float) -> bool:
+        """Whether the target can be there by now. It may have come as much nearer as its box has grown."""
+        nearest, farthest = sorted((self.depth, self.depth * self.size / size))
+        slack = self.step * (1 + abs(time - self.time) / DOUBLING_TIME)
+        return nearest - slack <= depth <= farthest + slack
+
+
+class DepthTrack:
+    """One target's depth from frame to frame."""
+
+    def __init__(self) -> None:
+        self._last: Fix | None = None
+        self._has_stood_out = False
+
+    def update(self, image: DepthImage, box: Box, frame_size: tuple[int, int], time: float) -> float:
+        """The depth, or a ValueError that says why it is unknown."""
+        depths, is_inside = image.sample(box, frame_size)
+        if np.count_nonzero(depths[:_IN_BOX]) < LEAST_IN_LAYER * _IN_BOX:
+            raise NoDepthError("the depth image has no values in the box")
+        last, size, layers = self._last, math.sqrt(box.area), _layers(depths, is_inside)
+        if last and (allowed := [layer.depth for layer in layers if last.allows(layer.depth, size, time)]):
+            depth, self._has_stood_out = min(allowed, key=lambda depth: abs(depth - last.depth)), True
+        elif layers and not last:
+            if len(layers) > 1 and layers[0].share < CLEAR_LEAD * layers[1].share:
+                raise ValueError(f"the box holds things at {layers[0].depth:.2f} m and at {layers[1].depth:.2f} m")
+            depth, self._has_stood_out = layers[0].depth, True
+        elif last and (self._has_stood_out or not layers) and (same := _still_there(depths, last, time)):
+            depth = same
+        else:
+            depth = _flat_depth(depths, is_inside)
+            if last and (layers or self._has_stood_out or not last.allows(depth, size, time)):
+                raise ValueError(f"nothing in the box is like the target, which was at {last.depth:.2f} m")
+        self._last = Fix(depth, size, time)
+        return depth
+
+
+def _layers(depths: np.ndarray, is_inside: np.ndarray) -> list[Layer]:
+    """What stands out in the box, the largest first."""
+    bins = _bin_of(depths).astype(int)
+    counts = np.bincount(_FIRST_BINS + bins, minlength=5 * _BINS).reshape(5, _BINS)
+    occupied = np.flatnonzero(counts[0, 1:]) + 1
+    valid = counts[:, 1:].sum(axis=1)
+    shares = counts[:, occupied] / np.maximum(valid, _ON_SIDE / 4)[:, None]
+    sides = np.sort(shares[1:], axis=0)
+    # One side alone counts half: a head goes on into its body.
+    excess = (shares[0] - sides[-2] - sides[-1] / 2) * (valid[0] / _IN_BOX)
+    means = np.bincount(bins[:_IN_BOX], depths[:_IN_BOX])[occupied] / counts[0, occupied]
+
+    runs: list[list[tuple[int, float, float]]] = []
+    for entry in zip(occupied.tolist(), excess.tolist(), means.tolist(), strict=True):
+        if entry[1] > LEAST_IN_BIN:
+            if not runs or entry[0] - runs[-1][-1][0] > WIDEST_GAP:
+                runs.append([])
+            runs[-1].append(entry)
+    layers = []
+    for run in runs:
+        numbers, weights, values = zip(*run, strict=True)
+        if (share := sum(weights)) >= LEAST_IN_LAYER and _is_in_front(
+            counts[1:, 1 : numbers[-1] + 1], valid, is_inside
+        ):
+            median = np.interp(share / 2, np.cumsum(weights) - np.divide(weights, 2), values)
+            layers.append(Layer(float(median), share))
+    return sorted(layers, key=lambda layer: -layer.share)
+
+
+def _is_in_front(no_farther: np.ndarray, valid: np.ndarray, is_inside: np.ndarray) -> bool:
+    """Whether some of the surroundings lie behind a layer, or out of range. A room seen through a door fails."""
+    in_box, beside = np.count_nonzero(is_inside[:_IN_BOX]), np.count_nonzero(is_inside[_IN_BOX:])
+    return bool(no_farther.sum() <= 0.8 * max(valid[1:].sum(), beside * valid[0] / in_box))
+
+
+def _still_there(depths: np.ndarray, last: Fix, time: float) -> float | None:
+    """For a target that has come to stand beside or against something."""
+    in_box = depths[:_IN_BOX][depths[:_IN_BOX] > 0]
+    near = in_box[np.abs(in_box - last.depth) < last.step]
+    is_there = abs(time - last.time) < DOUBLING_TIME and len(near) >= FILLS_BOX * len(in_box)
+    return _median(near) if is_there else None
+
+
+def _flat_depth(depths: np.ndarray, is_inside: np.ndarray) -> float:
+    """For a target that is one with its surroundings, as a car is from high above."""
+    middle, beside = depths[_IS_MIDDLE & is_inside], depths[_IN_BOX:][is_inside[_IN_BOX:]]
+    valid = middle[middle > 0]
+    # A target that is black or too near is a hole of its own shape, and only the wall around it has values.
+    if len(valid) * max(len(beside), 1) <= FILLS_MIDDLE * len(middle) * np.count_nonzero(beside):
+        raise NoDepthError("the depth image has a hole where the target is")
+    depth = _median(valid)
+    if np.count_nonzero(np.abs(valid - depth) < LEAST_STEP + STEP_SHARE * depth) < FILLS_MIDDLE * len(valid):
+        raise ValueError("nothing in the box stands out from its surroundings")
+    return depth
+
+
+def _median(values: np.ndarray) -> float:
+    return float(np.sort(values)[len(values) // 2])  # np.median takes several times as long

@@ -1,0 +1,165 @@
+"""Where the target is, in the camera's optical frame: each frame meets its depth image, whichever comes first.
+
+Stamps are in nanoseconds, and `now` is in seconds on a steady clock.
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ocst_ros.box import Box
+from ocst_ros.io.stamps import SECOND, stamp_of
+from ocst_ros.stream.active_track import Report
+from ocst_ros.stream.bearing import bearing
+from ocst_ros.stream.depth import DepthImage, DepthTrack, NoDepthError
+from ocst_ros.stream.history import STAMP_TOLERANCE_NS
+from ocst_ros.stream.settings import NodeSettings
+
+PATIENCE_SECONDS = 0.5  # that an image and its depth wait for each other
+MOST_DEPTHS, MOST_SIGHTINGS = 10, 64
+UNASKED = "no depth is published, and target_height is 0"
+UNMATCHED = "no depth image comes with the stamp of an image"
+LOST = "the target is not held"
+
+Position = tuple[float, float, float]
+
+
+class Sighting(NamedTuple):
+    """A frame that has been answered with its box."""
+
+    report: Report
+    header: Any
+    frame_size: tuple[int, int]
+    stamp: int
+    arrival: float
+
+
+class Range(NamedTuple):
+    """In metres from the camera. While it is unknown, `reason` says why."""
+
+    metres: float | None = None
+    source: str = ""
+    reason: str = UNASKED
+
+
+class Locator:
+    """Set `camera_info` when it comes, and `has_depth` while depth has a publisher. `range` is the latest."""
+
+    def __init__(self) -> None:
+        self.camera_info: Any = None
+        self.has_depth = False
+        self.range = Range()
+        self._sightings: deque[Sighting] = deque()
+        self._depths: deque[tuple[int, float, DepthImage]] = deque(maxlen=MOST_DEPTHS)  # with stamp and arrival
+        self._track_id, self._depth_track = 0, DepthTrack()
+        self._last_stamp, self._periods = 0, deque([2 * STAMP_TOLERANCE_NS // 3], maxlen=8)
+        self._last_heard: float | None = None  # when depth last came in step with the images, or began to be expected
+        self._last_matched, self._depth_fault = -math.inf, UNMATCHED
+
+    def add_sighting(self, sighting: Sighting) -> None:
+        if sighting.stamp > self._last_stamp > 0:
+            self._periods.append(sighting.stamp - self._last_stamp)
+        self._last_stamp = sighting.stamp
+        self._sightings.append(sighting)
+        if not self.has_depth:
+            self._last_heard = None
+        elif self._last_heard is None:
+            self._last_heard = sighting.arrival
+
+    def add_depth(self, message: Any, now: float) -> None:
+        """Raises ValueError if it is unusable."""
+        self.has_depth = True
+        try:
+            self._depths.append((stamp_of(message), now, DepthImage.read(message)))
+        except ValueError as error:
+            self._depth_fault = f"the depth is refused: {error}"
+            raise
+        self._depth_fault = UNMATCHED
+        if abs(stamp_of(message) - self._last_stamp) < PATIENCE_SECONDS * SECOND:
+            self._last_heard = now
+
+    def settle(self, settings: NodeSettings, is_lost: bool, now: float) -> Iterator[tuple[Sighting, Position | None]]:
+        """Each sighting once and in order, when it need wait no longer. While the target `is_lost`, none is placed."""
+        while self._depths and now - self._depths[0][1] > PATIENCE_SECONDS:
+            self._depths.popleft()
+        is_asked = self.has_depth or settings.target_height > 0
+        if is_lost or not is_asked:
+            self.range = Range(reason=LOST if is_asked else UNASKED)
+        is_depth_coming = self._last_heard is not None and now - self._last_heard <= PATIENCE_SECONDS
+        while self._sightings:
+            sighting, position = self._sightings[0], None
+            if is_asked and not is_lost and sighting.report.box:
+                depth = self._take_depth(sighting.stamp)
+                if depth or not is_depth_coming:
+                    self._last_matched = now if depth else self._last_matched
+                    position = self._locate(sighting, sighting.report.box, depth, settings)
+                elif self._may_wait(sighting, now):
+                    return
+                elif now - self._last_matched > PATIENCE_SECONDS:  # Depth may well come at a lower rate.
+                    self.range = Range(reason=self._depth_fault)
+            yield self._sightings.popleft(), position
+
+    def _take_depth(self, stamp: int) -> DepthImage | None:
+        """The nearest, if it is nearer to this frame than to the next or the last. It is used once."""
+        nearest = min(reversed(self._depths), key=lambda entry: abs(entry[0] - stamp), default=None)
+        if nearest is None or abs(nearest[0] - stamp) > min(min(self._periods) / 2, STAMP_TOLERANCE_NS):
+            return None
+        while self._depths.popleft() is not nearest:
+            pass
+        return nearest[2]
+
+    def _may_wait(self, sighting: Sighting, now: float) -> bool:
+        is_passed = bool(self._depths) and self._depths[-1][0] > sighting.stamp
+        return not is_passed and now - sighting.arrival <= PATIENCE_SECONDS and len(self._sightings) < MOST_SIGHTINGS
+
+    def _locate(self, seen: Sighting, box: Box, image: DepthImage | None, settings: NodeSettings) -> Position | None:
+        try:
+            x, y = self._on_unit_plane(box.centre, seen, settings)
+            try:
+                depth, source = self._from_depth(seen, box, image), "depth"
+            except NoDepthError:
+                if not settings.target_height:
+                    raise
+                depth, source = self._from_height(seen, box, settings), "target_height"
+        except ValueError as error:
+            self.range = Range(reason=str(error))
+            return None
+        self.range = Range(depth * math.hypot(x, y, 1), source, "")
+        return x * depth, y * depth, depth
+
+    def _from_depth(self, seen: Sighting, box: Box, image: DepthImage | None) -> float:
+        if image is None:
+            raise NoDepthError(self._depth_fault)
+        if seen.report.track_id != self._track_id:
+            self._track_id, self._depth_track = seen.report.track_id, DepthTrack()
+        return self._depth_track.update(image, box, seen.frame_size, seen.stamp / SECOND or seen.arrival)
+
+    def _from_height(self, seen: Sighting, box: Box, settings: NodeSettings) -> float:
+        """For a target that stands upright before a level camera."""
+        ends = box.y, box.y + box.height
+        if ends[0] < 1 or ends[1] > seen.frame_size[1] - 1:
+            raise ValueError("the image's edge cuts the target, so target_height gives no range")
+        (_, top), (_, bottom) = (self._on_unit_plane((box.centre[0], end), seen, settings) for end in ends)
+        return settings.target_height / abs(bottom - top)
+
+    def _on_unit_plane(self, point: tuple[float, float], seen: Sighting, settings: NodeSettings) -> tuple[float, float]:
+        if self.camera_info is None:
+            raise ValueError("no camera_info has come")
+        try:
+            x, y, z = bearing(self.camera_info, point, seen.frame_size, settings.rectified)
+        except ValueError as error:
+            raise ValueError(f"camera_info gives no bearing: {error}") from None
+        if z < 0.05:
+            raise ValueError("the target is beside or behind the camera")
+        return x / z, y / z
+
+
+def facing_away(position: Position) -> tuple[float, float, float, float]:
+    """The quaternion x, y, z, w that points x along the camera's heading to the position, and z up.
+
+    Nav2's following server turns the robot to the target's yaw, and the optical frame's own would be to its right.
+    """
+    half = math.atan2(position[0], position[2]) / 2
+    plus, minus = (math.cos(half) + math.sin(half)) / 2, (math.cos(half) - math.sin(half)) / 2
+    return plus, -minus, minus, plus
