@@ -41,12 +41,14 @@ setup(
         (f"share/{NAME}/config", files("config/*.yaml") + files(f"{NAME}/io/*.xml")),
     ],
     zip_safe=False,
-    # The floors are what Ubuntu 22.04, and so Humble, ships.
+    # The floors are what Ubuntu 22.04, and so Humble, ships; av and mcap come from PyPI there.
     install_requires=[
+        "av>=17",
         "coverage>=7.6.1",  # Numba imports it if it is there, and fails on the older one that colcon brings
         "llvmlite>=0.38",  # Numba brings it; the matcher's convolution also calls it
         "lz4>=3.1",
         "matplotlib>=3.5",
+        "mcap>=1.7",
         "numba>=0.55,!=0.58.0",  # 0.58.0 claims to run on NumPy 1.21, and does not
         "numpy>=1.21",
         "opencv-contrib-python-headless>=4.5",
@@ -54,6 +56,7 @@ setup(
         "rosbags>=0.11",
         "scikit-learn>=0.23",  # for the photographs of the demo; the tests also take its SVMs as oracles
         "threadpoolctl>=3.1",
+        "tqdm>=4.57",
         "zstandard>=0.17",
     ],
     extras_require={

@@ -6,14 +6,18 @@ import struct
 import tracemalloc
 
 import lz4.frame
+import mcap.writer
 import numpy as np
 import pytest
 import yaml
+import zstandard
 from recorded import CAMERA, Make, cut, stamp, write_bag
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ocst_ros import Box
+from ocst_ros.io.bags import mcap as our_mcap
 from ocst_ros.io.bags.message_types import deserialise, typestore
+from ocst_ros.io.bags.storage import decompress
 from ocst_ros.io.recordings import DamagedRecording, open_recording
 from ocst_ros.io.type_names import DETECTIONS_TYPE
 
@@ -201,3 +205,53 @@ def test_memory_does_not_grow_with_the_bag(tmp_path, storage):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < peaks[1] + 100_000
+
+
+def with_an_earlier_clock(path, storage, count):
+    """Each image is followed by an ROI that is logged in 1970."""
+    make, (image,) = Make(storage == "ros1"), images(1)
+    pairs = [[*make.camera([image], first=index), ("/roi", index, make.roi((1, 2, 3, 4)))] for index in range(count)]
+    return write_bag(path, [record for pair in pairs for record in pair], storage)
+
+
+@pytest.mark.parametrize("storage", ["mcap", "ros1"])
+@pytest.mark.parametrize("others", [[], ["/roi"]])
+def test_memory_stays_flat_when_another_topic_is_on_an_earlier_clock(tmp_path, storage, others):
+    peaks = []
+    for count in (40, 40, 200):
+        bag = with_an_earlier_clock(tmp_path / f"bag{len(peaks)}", storage, count)
+        tracemalloc.start()
+        times = [event.recorded for event in open_recording(bag).events(others)]
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert times == [*range(count if others else 0), *map(stamp, range(count))]
+    assert peaks[2] < peaks[1] + 200_000
+
+
+def test_a_topic_that_is_not_read_does_not_make_chunks_be_read_twice(tmp_path, monkeypatch):
+    bag, unpacked = with_an_earlier_clock(tmp_path / "bag", "mcap", 60), []
+    monkeypatch.setattr(our_mcap, "decompress", lambda *chunk: unpacked.append(chunk[2]) or decompress(*chunk))
+    assert sum(1 for _ in open_recording(bag)) == 60
+    assert sum(unpacked) < storage_file(bag).stat().st_size
+
+
+@pytest.mark.parametrize("indexes", ["ALL", "CHUNK", "NONE"])
+@pytest.mark.parametrize("compression", ["ZSTD", "LZ4"])
+def test_files_of_the_mcap_library(tmp_path, indexes, compression):
+    with (tmp_path / "lone.mcap").open("wb") as file:
+        style = {"compression": mcap.writer.CompressionType[compression], "index_types": mcap.writer.IndexType[indexes]}
+        writer = mcap.writer.Writer(file, **style)
+        writer.start("ros2")
+        channel = writer.register_channel(CAMERA, "cdr", writer.register_schema("sensor_msgs/msg/Image", "", b""))
+        for _, time, message in Make().camera(images(COUNT)):
+            writer.add_message(channel, time, bytes(typestore().serialize_cdr(message, message.__msgtype__)), time)
+        writer.add_attachment(0, 0, "notes", "text/plain", b"windy")
+        writer.finish()
+    assert_is_the_clip(list(open_recording(tmp_path / "lone.mcap")))
+
+
+def test_a_chunk_that_declares_2_gib_is_refused_before_it_is_unpacked(tmp_path):
+    packed = zstandard.compress(bytes(100))
+    chunk = struct.pack("<QQQI", 0, 0, 2**31, 0) + sized(b"zstd") + struct.pack("<Q", len(packed)) + packed
+    (tmp_path / "huge.mcap").write_bytes(our_mcap.MAGIC + mcap_record(6, chunk))
+    assert not until_the_damage(tmp_path / "huge.mcap", "claims 2147483648 bytes, and the limit is 512 MiB")

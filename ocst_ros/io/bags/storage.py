@@ -1,12 +1,13 @@
 """What the three storage formats share.
 
-They are read here, and not by `rosbags`, because its readers refuse a file that was cut off and hold an index
+They are not read by `rosbags`, because its readers refuse a file that was cut off and hold an index
 whose size grows with the recording.
 """
 
 import bz2
+import functools
 import heapq
-import itertools
+import math
 import os
 import sqlite3
 import struct
@@ -17,10 +18,27 @@ from typing import BinaryIO, NamedTuple, Protocol
 import lz4.frame
 import numpy as np
 import zstandard
+from mcap.exceptions import McapError
 
-MAX_RECORD_BYTES = 2**31
+# Recorders write chunks of a few megabytes, or of one message if that is larger. An 8K colour image has 100 MB.
+MAX_RECORD_BYTES = 2**29
 # What parsing arbitrary bytes can raise; lz4 raises RuntimeError and bz2 OSError.
-PARSE_ERRORS = (ValueError, LookupError, RuntimeError, OSError, struct.error, sqlite3.Error, zstandard.ZstdError)
+PARSE_ERRORS = (
+    ValueError,
+    LookupError,
+    RuntimeError,
+    OSError,
+    struct.error,
+    sqlite3.Error,
+    zstandard.ZstdError,
+    McapError,
+)
+_KEPT_CHUNKS = 4  # one for each topic that is read at a time
+_UNREAD = -1
+
+
+class CutOff(ValueError):
+    """The data ends before the record does."""
 
 
 class Topic(NamedTuple):
@@ -60,24 +78,46 @@ class ChunkIndex:
         self._start_times.append(start_time)
         self._offsets.append(offset)
 
-    def in_time_order(self, read_chunk: Callable[[int], Iterator[Serialised]]) -> Iterator[Serialised]:
-        """Merge the chunks as a player does: in a bag written topic by topic they overlap in time."""
-        waiting: list[tuple[int, int, Serialised]] = []
-        arrivals = itertools.count()
-        failure = None
-        for chunk in np.argsort(self._start_times, kind="stable"):
-            while waiting and waiting[0][0] <= self._start_times[chunk]:
-                yield heapq.heappop(waiting)[2]
+    def in_time_order(
+        self,
+        read_chunk: Callable[[int], Iterator[Serialised]],
+        first_time: Callable[[int], int | None] = lambda _: None,
+    ) -> Iterator[Serialised]:
+        """Merge the chunks as a player does: in a bag written topic by topic they overlap in time.
+
+        A topic on an earlier clock makes every chunk start early, so messages wait as places and not as data. They
+        are then read twice, unless `first_time` can tell when the wanted messages of the chunk at an offset start.
+        """
+        waiting: list[tuple[int, int, int]] = []  # a time, a chunk's offset, and a place in that chunk
+        failures: dict[int, Exception] = {}  # by offset; nothing is read beyond one
+
+        @functools.lru_cache(_KEPT_CHUNKS)
+        def messages_at(offset: int) -> list[Serialised]:
+            messages: list[Serialised] = []
             try:
-                for message in read_chunk(self._offsets[chunk]):
-                    heapq.heappush(waiting, (message.recorded, next(arrivals), message))
+                messages.extend(read_chunk(offset))
             except PARSE_ERRORS as error:
-                failure = error
-                break
-        while waiting:
-            yield heapq.heappop(waiting)[2]
-        if failure:
-            raise failure
+                failures[offset] = error
+            return messages
+
+        def until(end: float) -> Iterator[Serialised]:
+            while waiting and waiting[0][0] <= end:
+                _, offset, place = heapq.heappop(waiting)
+                if place != _UNREAD:
+                    yield messages_at(offset)[place]
+                elif offset < min(failures, default=math.inf):
+                    for place, message in enumerate(messages_at(offset)):
+                        heapq.heappush(waiting, (message.recorded, offset, place))
+            if not waiting:
+                messages_at.cache_clear()
+
+        for chunk in np.argsort(self._start_times, kind="stable"):
+            start, offset = self._start_times[chunk], self._offsets[chunk]
+            yield from until(start)
+            heapq.heappush(waiting, (first_time(offset) or start, offset, _UNREAD))
+        yield from until(math.inf)
+        if failures:
+            raise failures[min(failures)]
 
 
 def without_torn_end(messages: Iterator[Serialised]) -> Iterator[Serialised]:
@@ -103,7 +143,7 @@ def read_at_most(file: BinaryIO, size: int) -> memoryview:
 
 def take(data: memoryview, start: int, size: int) -> memoryview:
     if start + size > len(data):
-        raise ValueError("it is cut off")
+        raise CutOff("it is cut off")
     return data[start : start + size]
 
 
@@ -129,5 +169,5 @@ def decompress(data: bytes | memoryview, method: str, size: int) -> memoryview:
 
 def _within_limit(size: int) -> int:
     if not 0 <= size <= MAX_RECORD_BYTES:
-        raise ValueError(f"a record claims {size} bytes, and the limit is {MAX_RECORD_BYTES}")
+        raise ValueError(f"a record claims {size} bytes, and the limit is {MAX_RECORD_BYTES >> 20} MiB")
     return size
