@@ -3,6 +3,7 @@
 import csv
 import functools
 
+import av
 import cv2
 import numpy as np
 from rosbags import rosbag1, rosbag2
@@ -132,6 +133,37 @@ def write_video(path, frames, rate=25):
     for frame in frames:
         writer.write(frame)
     writer.release()
+    return path
+
+
+def encode(path, frames, codec="libx264", layout="yuv420p", sound_seconds=0, first=0, title="", **options):
+    """At 25 frames a second. Frames that are None are left out, and those before 0 are kept but not shown."""
+    with av.open(str(path), "w", container_options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as file:
+        file.metadata["title"] = title
+        video = file.add_stream(codec, 25, {"g": "10", **options})
+        encoder = video.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *frames[0].shape[:2], layout
+        sound = file.add_stream("mp2", 32000, layout="mono") if sound_seconds else None
+        for index, pixels in enumerate(frames, first):
+            if pixels is not None:
+                frame = av.VideoFrame.from_ndarray(pixels, "bgr24" if pixels.ndim == 3 else "gray16le")
+                frame.pts = index
+                file.mux(video.encode(frame))
+        file.mux(video.encode(None))
+        if sound:
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 32000 * sound_seconds), np.int16), "s16", "mono")
+            silence.sample_rate, silence.pts = 32000, 0
+            file.mux(sound.encode(silence) + sound.encode(None))
+    return path
+
+
+def erase_frames(path, first, last):
+    """Zeros from the start of one packet to the end of another, in the order of the file."""
+    with av.open(str(path)) as file:
+        places = [(packet.pos, packet.size) for packet in file.demux(video=0) if packet.size]
+    data, start, end = bytearray(path.read_bytes()), places[first][0], sum(places[last])
+    data[start:end] = bytes(end - start)
+    path.write_bytes(data)
     return path
 
 

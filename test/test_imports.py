@@ -74,6 +74,14 @@ def test_only_the_node_and_the_replay_need_ros():
     assert {module for module in FILES.keys() - needing if part(module) == "ros"} == {"ocst_ros.ros.__init__"}
 
 
+def test_the_node_does_not_load_pyav():
+    def needs_pyav(module):
+        return "av" in libraries(module) or any(map(needs_pyav, OURS[module]))
+
+    assert needs_pyav("ocst_ros.cli.track_job")
+    assert not any(map(needs_pyav, ["ocst_ros.__init__", "ocst_ros.ros.main", "ocst_ros.ros.node", "ocst_ros.tracker"]))
+
+
 def test_the_streams_decisions_read_no_clock():
     assert [module for module in FILES if part(module) == "stream" and IMPORTS[module] & {"time", "datetime"}] == []
 

@@ -2,14 +2,12 @@
 
 import argparse
 import contextlib
-import signal
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ocst_ros.box import Box
 from ocst_ros.cli.needs_ros import require_ros
-from ocst_ros.io.signals import stop_signals
 from ocst_ros.settings import SETTINGS
 
 FRAMES_PER_LINE = 10
@@ -18,7 +16,7 @@ FRAMES_PER_LINE = 10
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     algorithm = SETTINGS["algorithm"]
     parser.add_argument("--algorithm", type=str.lower, choices=algorithm.choices, default=algorithm.default)
-    parser.add_argument("--video", type=Path, default=Path("demo.webm"), metavar="FILE", help="default: demo.webm")
+    parser.add_argument("--video", type=Path, default=Path("demo.webm"), metavar="FILE", help=".webm or .mp4")
     parser.add_argument("--overwrite", action="store_true", help="replace the video if it exists")
 
 
@@ -26,10 +24,8 @@ def run(options: argparse.Namespace) -> int:
     require_ros()
     from ocst_ros.cli.outputs import Outputs
     from ocst_ros.io.demo_clip import FRAME_RATE
-    from ocst_ros.io.video import VideoWriter
+    from ocst_ros.io.video_writer import VideoWriter
 
-    for number in stop_signals():
-        signal.signal(number, signal.default_int_handler)  # so that the node is stopped too
     with Outputs([], options.overwrite) as outputs:
         with VideoWriter(outputs.draft(options.video), FRAME_RATE) as video:
             _show_track(options.algorithm, video.write)

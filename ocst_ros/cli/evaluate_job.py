@@ -1,35 +1,37 @@
-"""`ocst evaluate`: every tracker on every sequence, then the table, the JSON and the plots."""
+"""`ocst evaluate`: every tracker on every sequence, then the JSON, the plots, the table and the gate."""
 
 import argparse
 import contextlib
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 from typing import Any
 
-from ocst_ros.cli.exit_status import INTERRUPTED
+from ocst_ros.cli.exit_status import FAILED, INTERRUPTED
 from ocst_ros.cli.options import chosen_settings
 from ocst_ros.cli.outputs import Outputs
-from ocst_ros.cli.progress import Progress, prepare_kernels, stop_requests
+from ocst_ros.cli.progress import Progress, prepare_kernels
 from ocst_ros.evaluation.contenders import OURS, Contender, contender
-from ocst_ros.evaluation.metrics import Run, precision_curve, score, success_curve
-from ocst_ros.evaluation.sequences import LabelledSequence, load_sequences, run
-from ocst_ros.evaluation.tables import SCORE_HEADINGS, score_cells, table
+from ocst_ros.evaluation.experiments import Experiment, OnePass, Trials
+from ocst_ros.evaluation.sequences import LabelledSequence, label_files, load_sequences
+from ocst_ros.evaluation.trial_names import CHOICES
+from ocst_ros.io.signals import stop_requests
 from ocst_ros.settings import Settings
 
 JSON_FORMAT = 1
-
-Results = dict[str, dict[str, Run]]
-"""By sequence, then by tracker."""
 
 
 def evaluate(options: argparse.Namespace) -> int:
     settings, _ = chosen_settings(options)
     names = options.trackers or ([settings["algorithm"]] if "algorithm" in settings else OURS)
     contenders = {name: contender(name, settings, options.models) for name in names}
-    sequences = load_sequences(options.folder, options.only, options.origin)
-    inputs = [path for sequence in sequences for path in (sequence.label_file, sequence.recording.path)]
+    given = load_sequences(options.folder, options.only, options.origin, options.start, options.frames)
+    trials = list(dict.fromkeys(trial for choice in options.trial for trial in CHOICES[choice]))
+    experiment = Trials(trials, label_files(options.folder)) if trials else OnePass()
+    sequences = _usable(given, experiment)
+    inputs = [path for sequence in given for path in sequence.files]
 
     with Outputs([*inputs, options.params_file], options.overwrite) as outputs, contextlib.ExitStack() as signals:
         json_draft = options.json and outputs.draft(options.json)
@@ -37,74 +39,77 @@ def evaluate(options: argparse.Namespace) -> int:
         plot_drafts = {plot: outputs.draft(options.plots / f"{plot}.png") for plot in plots}
         if set(names) & set(OURS):
             prepare_kernels()
-        results = _run_all(contenders, sequences, signals.enter_context(stop_requests()))
-        if results:
-            print(_table(results, options.each))
-        if results and json_draft:
-            document = _document(results, settings, is_complete=len(results) == len(sequences))
+        finished = _run_all(experiment, contenders, sequences, signals.enter_context(stop_requests()))
+        if finished and json_draft:
+            document = _document(experiment, settings, options, is_complete=finished == len(sequences))
             json_draft.write_text(json.dumps(document, indent=2, allow_nan=False) + "\n")
-        if results and plot_drafts:
-            _draw(results, plot_drafts)
-        outputs.keep()
+        if finished and plot_drafts and isinstance(experiment, OnePass):
+            _draw(experiment, plot_drafts)
+        try:
+            outputs.keep()
+        finally:  # Neither a closed pipe nor a full disk costs both the files and the table.
+            if finished:
+                print(experiment.table(options.each))
 
-    if len(results) < len(sequences):
-        print(f"ocst evaluate: interrupted after {len(results)} of {len(sequences)} sequences", file=sys.stderr)
+    if finished < len(sequences):
+        _say(f"interrupted after {finished} of {len(sequences)} sequences")
         return INTERRUPTED
-    return 0
+    failures = {name: auc for name, auc in experiment.aucs().items() if auc < options.fail_under}
+    for name, auc in failures.items():
+        _say(f"the AUC of {name} is {auc:.4f}, under {options.fail_under:g}")
+    return FAILED if failures else 0
 
 
-def _run_all(contenders: dict[str, Contender], sequences: list[LabelledSequence], stop: Event) -> Results:
-    """If it is stopped, only the sequences that every tracker has finished."""
-    results: Results = {}
-    done, total = 0, len(contenders) * sum(len(sequence.labels) for sequence in sequences)
+def _say(text: str) -> None:
+    print(f"ocst evaluate: {text}", file=sys.stderr)
 
-    def on_frame(_: int) -> None:
-        nonlocal done
+
+def _usable(sequences: list[LabelledSequence], experiment: Experiment) -> list[LabelledSequence]:
+    left_out = [sequence.name for sequence in sequences if not experiment.can_use(sequence)]
+    if len(left_out) == len(sequences):
+        raise ValueError(f"no sequence has {experiment.needs}")
+    if left_out:
+        _say(f"left out, for want of {experiment.needs}: {', '.join(left_out)}")
+    return [sequence for sequence in sequences if sequence.name not in left_out]
+
+
+def _run_all(
+    experiment: Experiment, contenders: dict[str, Contender], sequences: list[LabelledSequence], stop: Event
+) -> int:
+    """How many sequences every tracker has finished."""
+    finished, frames = 0, experiment.frame_count(sequences)
+    with Progress("evaluate", frames and frames * len(contenders)) as progress, contextlib.suppress(KeyboardInterrupt):
+        for sequence in sequences:
+            progress.name(f"{sequence.name} ({finished + 1} of {len(sequences)})")
+            experiment.add(sequence, contenders, _frame_counter(progress, stop))
+            finished += 1
+    return finished
+
+
+def _frame_counter(progress: Progress, stop: Event) -> Callable[[], None]:
+    def on_frame() -> None:
         if stop.is_set():
             raise KeyboardInterrupt
-        done += 1
-        progress.show(f"{sequence.name}: frame", done, total)
+        progress.advance()
 
-    with Progress("evaluate") as progress, contextlib.suppress(KeyboardInterrupt):
-        for sequence in sequences:
-            results[sequence.name] = {name: run(each, sequence, on_frame) for name, each in contenders.items()}
-    return results
+    return on_frame
 
 
-def _by_tracker(results: Results) -> dict[str, list[Run]]:
-    return {name: [runs[name] for runs in results.values()] for name in next(iter(results.values()))}
-
-
-def _table(results: Results, each: bool) -> str:
-    rows = [
-        [sequence, name, *score_cells(score([one]))]
-        for sequence, runs in results.items()
-        for name, one in runs.items()
-        if each and len(results) > 1
-    ]
-    everything = f"all {len(results)}" if len(results) > 1 else next(iter(results))
-    rows += [[everything, name, *score_cells(score(runs))] for name, runs in _by_tracker(results).items()]
-    return table(["sequence", "tracker", *SCORE_HEADINGS], rows, text_columns=2)
-
-
-def _document(results: Results, settings: dict[str, Any], is_complete: bool) -> dict[str, Any]:
+def _document(
+    experiment: Experiment, settings: dict[str, Any], options: argparse.Namespace, is_complete: bool
+) -> dict[str, Any]:
     trackers = {
-        name: {
-            "settings": vars(Settings(**settings).changed(algorithm=name)) if name in OURS else {},
-            **score(runs)._asdict(),
-            "success_curve": success_curve(runs).tolist(),
-            "precision_curve": precision_curve(runs).tolist(),
-            "sequences": {sequence: score([each[name]])._asdict() for sequence, each in results.items()},
-        }
-        for name, runs in _by_tracker(results).items()
+        name: {"settings": vars(Settings(**settings).changed(algorithm=name)) if name in OURS else {}, **figures}
+        for name, figures in experiment.figures().items()
     }
-    return {"format": JSON_FORMAT, "complete": is_complete, "trackers": trackers}
+    span = {"start": options.start, "frames": options.frames}
+    return {"format": JSON_FORMAT, "complete": is_complete, **span, "trackers": trackers}
 
 
-def _draw(results: Results, drafts: dict[str, Path]) -> None:
+def _draw(experiment: OnePass, drafts: dict[str, Path]) -> None:
     from ocst_ros.evaluation import plots  # Matplotlib is slow to import.
 
-    plots.plot_success(drafts["success"], _by_tracker(results))
-    plots.plot_precision(drafts["precision"], _by_tracker(results))
-    for sequence, runs in results.items():
+    plots.plot_success(drafts["success"], experiment.by_tracker())
+    plots.plot_precision(drafts["precision"], experiment.by_tracker())
+    for sequence, runs in experiment.results.items():
         plots.plot_errors(drafts[f"error_{sequence}"], sequence, runs)

@@ -2,13 +2,17 @@
 
 import argparse
 import importlib
+import io
 import os
 import re
+import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
 from ocst_ros.cli.exit_status import BAD_USAGE, FAILED, INTERRUPTED
+from ocst_ros.io.signals import on_stop_signals
 
 COMMANDS = {
     "demo": "run the real node on a generated clip, and save an annotated video",
@@ -26,9 +30,9 @@ class _OneLineParser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand. A ValueError or OSError from it is the user's to mend, and becomes one line."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    # OpenCV and FFmpeg would add lines of their own to ours.
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # It would add lines of its own to ours.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for file names that are not UTF-8
 
     parser = _OneLineParser(prog="ocst", description="Follow one target with OCST or CoRSVM.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -37,16 +41,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if name in arguments[:1]:
             command = importlib.import_module(f"ocst_ros.cli.{name}")
             command.add_arguments(subparser)
+            subparser.add_argument("--traceback", action="store_true", help="show where an error came from")
     options = parser.parse_args(_with_negative_values_attached(arguments))
 
     try:
-        return command.run(options)
-    except KeyboardInterrupt:
-        print(f"ocst {options.command}: interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except (ValueError, OSError) as error:
+        with on_stop_signals(signal.default_int_handler):  # so that drafts are deleted and children are stopped
+            return command.run(options)
+    except (KeyboardInterrupt, ValueError, OSError, MemoryError) as error:
+        if options.traceback:
+            _print_tracebacks(error)
         print(f"ocst {options.command}: {_cause(error)}", file=sys.stderr)
-        return FAILED
+        return INTERRUPTED if isinstance(error, KeyboardInterrupt) else FAILED
+
+
+def _print_tracebacks(error: BaseException) -> None:
+    """Also of the errors that were put into plainer words."""
+    link: BaseException | None = error
+    while link is not None:
+        link.__suppress_context__, link = False, link.__context__
+    traceback.print_exception(error)
 
 
 def _with_negative_values_attached(arguments: Sequence[str]) -> list[str]:
@@ -60,7 +73,9 @@ def _with_negative_values_attached(arguments: Sequence[str]) -> list[str]:
     return joined
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException) -> str:
+    if isinstance(error, (KeyboardInterrupt, MemoryError)):
+        return "out of memory" if isinstance(error, MemoryError) else "interrupted"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return " ".join(str(error).splitlines())

@@ -51,6 +51,12 @@ def chosen_settings(options: argparse.Namespace) -> tuple[dict[str, Any], dict[s
         raise ValueError(f"in {options.params_file}, {error}") from None
 
 
+def frame_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a frame number: 0, 1, 2 and so on")
+    return int(text)
+
+
 def _parsed(setting: Setting, text: str) -> Value:
     value: object = text
     if isinstance(setting.default, bool):

@@ -1,10 +1,12 @@
 """`ocst track`: its options. The work is in track_job.py, whose imports are too slow for `--help`."""
 
 import argparse
+import math
 from pathlib import Path
+from typing import Any
 
 from ocst_ros.box import Box
-from ocst_ros.cli.options import add_setting_options, add_topic_options
+from ocst_ros.cli.options import add_setting_options, add_topic_options, frame_number
 from ocst_ros.settings import SETTINGS
 from ocst_ros.stream.settings import parse_box
 from ocst_ros.warm_up import use_one_thread
@@ -24,15 +26,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help="a ROS 2 or ROS 1 bag, a video or a folder of images")
     parser.add_argument("--fps", type=float, help="the frame rate of a folder of images (default 30)")
 
-    target = parser.add_argument_group("target", "With no box, the bag's own ROI and detections topics are used.")
-    target.add_argument("--box", type=_box, metavar="X,Y,W,H", help="the target in the first frame, in pixels")
-    target.add_argument("--start", type=_frame_number, default=0, metavar="N", help="begin at frame N, counted from 0")
+    target = parser.add_argument_group("target", "With none given, the bag's own ROI and detections topics are used.")
+    one = target.add_mutually_exclusive_group()
+    one.add_argument("--box", type=_box, action=_Once, metavar="X,Y,W,H", help="the target in the first frame, in px")
+    one.add_argument("--point", type=_point, action=_Once, metavar="X,Y", help="a point on it, as if it were tapped")
+    one.add_argument("--pick", action="store_true", help="show the first frame, to drag a box on")
+    target.add_argument("--start", type=frame_number, default=0, metavar="N", help="begin at frame N, counted from 0")
 
     add_topic_options(parser)
 
     outputs = parser.add_argument_group("outputs")
     outputs.add_argument("--csv", type=Path, metavar="FILE", help="a row for each frame")
-    outputs.add_argument("--video", type=Path, metavar="FILE", help="the annotated frames, as .webm")
+    outputs.add_argument("--video", type=Path, metavar="FILE", help="the annotated frames, as .webm or .mp4")
     outputs.add_argument("--plot", type=Path, metavar="FILE", help="confidence over time, as .png, .svg or .pdf")
     outputs.add_argument("--bag", type=Path, metavar="DIR", help="a ROS 2 bag of the node's output topics")
     outputs.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
@@ -47,6 +52,13 @@ def run(options: argparse.Namespace) -> int:
     return track(options)
 
 
+class _Once(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, options: argparse.Namespace, value: Any, *_: Any) -> None:  # type: ignore[override]
+        if getattr(options, self.dest) is not None:
+            raise argparse.ArgumentError(self, "given twice, but there is one target; run the command for each")
+        setattr(options, self.dest, value)
+
+
 def _box(text: str) -> Box:
     try:
         box = parse_box(text)
@@ -57,7 +69,11 @@ def _box(text: str) -> Box:
     return box
 
 
-def _frame_number(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a frame number: 0, 1, 2 and so on")
-    return int(text)
+def _point(text: str) -> tuple[float, float]:
+    try:
+        x, y = map(float, text.strip("()[] ").replace(",", " ").split())
+    except ValueError:
+        x = y = math.nan
+    if not (math.isfinite(x) and math.isfinite(y)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not two numbers, x,y")
+    return x, y

@@ -4,18 +4,22 @@ import argparse
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from threading import Event
 
-from ocst_ros.box import usable_box
+from ocst_ros.box import Box, usable_box
 from ocst_ros.cli.exit_status import FAILED, INTERRUPTED
 from ocst_ros.cli.options import chosen_settings, chosen_topics
 from ocst_ros.cli.outputs import Outputs
-from ocst_ros.cli.progress import Progress, prepare_kernels, stop_requests
+from ocst_ros.cli.pick import pick_box
+from ocst_ros.cli.progress import Progress, prepare_kernels
 from ocst_ros.cli.track_outputs import Tracked, draft_outputs, open_writers
-from ocst_ros.io.recordings import DamagedRecording, Message, RecordedImage, Recording, open_recording
+from ocst_ros.io.recorded_image import RecordedImage
+from ocst_ros.io.recordings import DamagedRecording, Message, Recording, open_recording
+from ocst_ros.io.signals import stop_requests
 from ocst_ros.io.stamps import seconds
 from ocst_ros.io.type_names import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
+from ocst_ros.stream.active_track import Point
 from ocst_ros.stream.settings import NodeSettings, parse_box
 from ocst_ros.stream.side_topics import side_topics
 from ocst_ros.stream.track_manager import TrackManager
@@ -23,20 +27,24 @@ from ocst_ros.stream.track_manager import TrackManager
 
 def track(options: argparse.Namespace) -> int:
     for_tracker, for_node = chosen_settings(options)
-    settings = NodeSettings(**for_node | ({"initial_box": options.box} if options.box else {}))
+    is_given = bool(options.box or options.point or options.pick)
     recording = open_recording(options.input, options.topic, options.fps)
-    topics = _topics(recording, options, has_box=bool(settings.initial_box))
+    topics = _topics(recording, options, has_box=is_given or bool(for_node.get("initial_box")))
 
     with Outputs([options.input, options.params_file], options.overwrite) as outputs, ExitStack() as signals:
         drafts = draft_outputs(outputs, options)
+        if is_given:
+            for_node["initial_box"] = _picked(recording, options.start) if options.pick else options.box or ""
+        settings = NodeSettings(**for_node)
         prepare_kernels()
         from ocst_ros.tracker import Tracker  # Slow to import, so bad arguments are refused first.
 
         tracker = Tracker(**for_tracker)
         stop = signals.enter_context(stop_requests())
-        with Progress("track") as progress, ExitStack() as stack:
+        with Progress("track", recording.frame_count) as progress, ExitStack() as stack:
             writers = open_writers(stack, drafts, recording, tracker.settings, settings, options.namespace)
-            job = _Job(recording, TrackManager(tracker, settings, progress.warn), progress, options.start)
+            manager = TrackManager(tracker, settings, progress.warn)
+            job = _Job(recording, manager, progress, options.start, options.point)
             for tracked in job.run(topics, stop):
                 for write in writers:
                     write(tracked)
@@ -55,14 +63,38 @@ def track(options: argparse.Namespace) -> int:
 def _topics(recording: Recording, options: argparse.Namespace, has_box: bool) -> list[str]:
     topics = side_topics(recording, chosen_topics(options), has_box)
     if not (has_box or ROI_TYPE in topics or DETECTIONS_TYPE in topics):
-        raise ValueError(f"no target: give --box X,Y,W,H, as {recording.path} has no ROI or detections topic to use")
+        raise ValueError(
+            f"no target: give --box X,Y,W,H, --point X,Y or --pick, as {recording.path} has no ROI or detections topic"
+        )
     # Only the bag that is written has a use for the calibration.
     return [topic for kind, topic in topics.items() if options.bag or kind != CAMERA_INFO_TYPE]
 
 
+def _picked(recording: Recording, start: int) -> Box:
+    record = next((record for record in recording if record.number + record.length > start), None)
+    if record is None:
+        raise ValueError(f"{recording.path} has no frame {start}")
+    with _as_first_frame(start):
+        image = record.bgr()
+    box = pick_box(image)
+    print("picked --box {:g},{:g},{:g},{:g}".format(*box), flush=True)
+    return box
+
+
+@contextmanager
+def _as_first_frame(start: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"frame {start}, in which the target is given, is unusable: {error}; see --start") from None
+
+
 class _Job:
-    def __init__(self, recording: Recording, manager: TrackManager, progress: Progress, start: int) -> None:
+    def __init__(
+        self, recording: Recording, manager: TrackManager, progress: Progress, start: int, point: Point | None
+    ) -> None:
         self._recording, self._manager, self._progress, self._start = recording, manager, progress, start
+        self._point = point
         self._box = parse_box(manager.settings.initial_box)
         self.damage = ""
         self.tracks = 0
@@ -104,20 +136,26 @@ class _Job:
 
     def _see(self, record: RecordedImage, has_detector: bool) -> Tracked | None:
         self._last = record
-        self._progress.show("frame", record.number + 1, self._recording.frame_count)
-        if record.number < self._start:
+        self._progress.advance(record.length)
+        if record.number + record.length <= self._start:
             return None
-        box = self._box if record.number == self._start else None
-        try:
-            frame = record.frame()
-        except ValueError as error:
-            if box:
-                raise ValueError(f"frame {record.number}, which the box describes, is unusable: {error}") from None
-            self._refused += 1
-            self._progress.warn(f"frame {record.number} skipped: {error}")
-            return None
-        if box:
-            usable_box(box, frame.width, frame.height)
+        if record.number <= self._start and (self._box or self._point):
+            with _as_first_frame(self._start):
+                frame = record.frame()
+            # The manager would only warn of a target that it cannot use.
+            if self._point:
+                from ocst_ros.matcher.tap import usable_point  # Slow to import.
+
+                self._manager.start(usable_point(self._point, frame.width, frame.height))
+            elif self._box:
+                usable_box(self._box, frame.width, frame.height)
+        else:
+            try:
+                frame = record.frame()
+            except ValueError as error:
+                self._refused += record.length
+                self._progress.warn(f"{record.name} skipped: {error}")
+                return None
         return Tracked(record, frame, self._manager.see(frame, record.stamp, has_detector), self._camera_info)
 
     def where_it_stopped(self) -> str:

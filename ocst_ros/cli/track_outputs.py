@@ -12,10 +12,11 @@ from ocst_ros.frame import Frame
 from ocst_ros.io.bags.message_types import typestore
 from ocst_ros.io.bags.writer import BagWriter
 from ocst_ros.io.drawing import annotate
-from ocst_ros.io.recordings import RecordedImage, Recording
+from ocst_ros.io.recorded_image import RecordedImage
+from ocst_ros.io.recordings import Recording
 from ocst_ros.io.serialising import header_of
 from ocst_ros.io.stamps import SECOND, seconds
-from ocst_ros.io.video import VideoWriter
+from ocst_ros.io.video_writer import ENCODERS, VideoWriter
 from ocst_ros.settings import Settings
 from ocst_ros.stream.bearing import bearing
 from ocst_ros.stream.messages import Messages
@@ -23,7 +24,7 @@ from ocst_ros.stream.settings import NodeSettings
 from ocst_ros.stream.track_manager import Report
 
 CSV_COLUMNS = "frame,stamp,x,y,width,height,confidence,lost,presence"
-_SUFFIXES = {"video": (".webm",), "plot": (".png", ".svg", ".pdf")}
+_SUFFIXES = {"video": tuple(ENCODERS), "plot": (".png", ".svg", ".pdf")}
 
 
 class Tracked(NamedTuple):

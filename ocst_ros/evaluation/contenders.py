@@ -11,8 +11,8 @@ import numpy as np
 from ocst_ros.box import Box
 from ocst_ros.settings import SETTINGS
 
-Step = Callable[[np.ndarray], Sequence[float] | None]
-"""Takes the next frame and gives the box, or None when the target is lost."""
+Step = Callable[[np.ndarray, float | None], Sequence[float] | None]
+"""Takes the next frame and its stamp in seconds, if it has one. Gives the box, or None when the target is lost."""
 
 OURS = SETTINGS["algorithm"].choices
 PEERS = {
@@ -33,9 +33,9 @@ _NETWORKS = {
 
 
 class Contender(NamedTuple):
-    """`start` takes the first frame and the only label that a tracker ever sees."""
+    """`start` takes the first frame, the only label that a tracker ever sees, and the stamp."""
 
-    start: Callable[[np.ndarray, Box], Step]
+    start: Callable[[np.ndarray, Box, float | None], Step]
     needs_bgr: bool = False
 
 
@@ -48,14 +48,14 @@ def contender(name: str, settings: Mapping[str, Any], models: Path = Path("model
     return Contender(partial(_start_peer, _peer_factory(name, models)), needs_bgr=True)
 
 
-def _start_ours(settings: dict[str, Any], frame: np.ndarray, box: Box) -> Step:
+def _start_ours(settings: dict[str, Any], frame: np.ndarray, box: Box, stamp: float | None) -> Step:
     from ocst_ros.tracker import Tracker  # Slow to import, so it waits until the arguments have been checked.
 
     tracker = Tracker(**settings)
-    tracker.init(frame, box)
+    tracker.init(frame, box, stamp)
 
-    def step(image: np.ndarray) -> Box | None:
-        seen = tracker.update(image)
+    def step(image: np.ndarray, stamp: float | None) -> Box | None:
+        seen = tracker.update(image, stamp)
         return None if seen.lost else seen.box
 
     return step
@@ -73,18 +73,20 @@ def _peer_factory(name: str, models: Path) -> Callable[[], Any]:
     for field, file_name in _NETWORKS[name].items():
         if not (models / file_name).is_file():
             raise ValueError(f"{name} needs {models / file_name}; name the folder that holds it with --models")
+        if not str(models).isprintable():  # OpenCV would crash.
+            raise ValueError(f"OpenCV cannot open {models}, whose name is not UTF-8")
         setattr(parameters, field, str(models / file_name))
     return partial(create, parameters)
 
 
-def _start_peer(create: Callable[[], Any], frame: np.ndarray, box: Box) -> Step:
+def _start_peer(create: Callable[[], Any], frame: np.ndarray, box: Box, _: float | None) -> Step:
     try:
         peer = create()
         peer.init(frame, tuple(map(round, box)))
     except cv2.error as error:
         raise ValueError(f"OpenCV's tracker cannot start: {error}") from None
 
-    def step(image: np.ndarray) -> Sequence[float] | None:
+    def step(image: np.ndarray, _: float | None) -> Sequence[float] | None:
         try:
             is_found, found = peer.update(image)
         except cv2.error:  # Some raise when their box leaves the frame.

@@ -17,7 +17,8 @@ WRONG_OVERLAP = 0.1
 class Run:
     """One tracker on one sequence. `boxes` is NaN while lost, `labels` where the target is absent.
 
-    `seconds` has the time of each update, so none for the first frame, whose number is `first_frame`.
+    `seconds` has the time of each update, so none for the first frame, whose number is `first_frame`. It is NaN
+    for a frame that could not be read.
     """
 
     boxes: np.ndarray
@@ -62,6 +63,8 @@ class Scores(NamedTuple):
     falsely_lost: float
     wrong_box: float
     ms_per_frame: float | None
+    ms_99th_percentile: float | None
+    ms_while_lost: float | None
 
 
 def success_curve(runs: Sequence[Run]) -> np.ndarray:
@@ -75,9 +78,9 @@ def precision_curve(runs: Sequence[Run]) -> np.ndarray:
 
 
 def score(runs: Sequence[Run]) -> Scores:
-    """Each sequence weighs the same, as in OTB; only `rightly_lost` is pooled, since few have absent frames."""
+    """Each sequence weighs the same, as in OTB; `rightly_lost` and `ms_while_lost` are pooled over frames."""
     lost_when_absent = np.concatenate([run.lost[~run.visible] for run in runs])
-    times = [run.seconds.mean() for run in runs if run.seconds.size]
+    timed = [run for run in runs if np.isfinite(run.seconds).any()]
     return Scores(
         auc=float(success_curve(runs).mean()),
         precision=float(precision_curve(runs)[PRECISION_PIXELS]),
@@ -88,5 +91,11 @@ def score(runs: Sequence[Run]) -> Scores:
         rightly_lost=float(lost_when_absent.mean()) if lost_when_absent.size else None,
         falsely_lost=float(np.mean([run.lost[run.visible].mean() for run in runs])),
         wrong_box=float(np.mean([np.mean(~run.lost & (run.overlaps < WRONG_OVERLAP)) for run in runs])),
-        ms_per_frame=1e3 * float(np.mean(times)) if times else None,
+        ms_per_frame=_mean_ms([np.nanmean(run.seconds) for run in timed]),
+        ms_99th_percentile=_mean_ms([np.nanpercentile(run.seconds, 99) for run in timed]),
+        ms_while_lost=_mean_ms([time for run in timed for time in run.seconds[run.lost[1:]] if time > 0]),
     )
+
+
+def _mean_ms(seconds: Sequence[float]) -> float | None:
+    return 1e3 * float(np.mean(seconds)) if seconds else None

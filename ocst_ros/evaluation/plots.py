@@ -67,7 +67,7 @@ def plot_errors(path: Path, sequence: str, runs: Mapping[str, Run]) -> None:
 
 def _axes(title: str, x_label: str, y_label: str, size: tuple[float, float] = (6, 4.5)) -> Any:
     axes = Figure(figsize=size, dpi=110, constrained_layout=True).subplots()
-    # A file's name is not a formula.
+    title = title.encode(errors="replace").decode()  # A file's name need not be UTF-8, and is not a formula.
     axes.set(title=title.replace("$", r"\$"), xlabel=x_label, ylabel=y_label, xmargin=0)
     axes.grid(alpha=0.3)
     return axes

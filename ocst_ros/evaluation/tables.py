@@ -14,6 +14,11 @@ SCORE_HEADINGS = (
     "wrong box",
     "ms",
 )
+TRIAL_HEADINGS = ("AUC", "right", "wrong box", "rightly lost", "lost before")
+
+
+def share_cell(share: float | None) -> str:
+    return "-" if share is None else f"{share:.3f}"
 
 
 def score_cells(scores: Scores) -> list[str]:
@@ -22,7 +27,7 @@ def score_cells(scores: Scores) -> list[str]:
         f"{scores.precision:.3f}",
         f"{scores.centre_error:.1f}",
         f"{scores.correct_frames}/{scores.visible_frames}",
-        "-" if scores.rightly_lost is None else f"{scores.rightly_lost:.3f}",
+        share_cell(scores.rightly_lost),
         f"{scores.falsely_lost:.3f}",
         f"{scores.wrong_box:.3f}",
         "-" if scores.ms_per_frame is None else f"{scores.ms_per_frame:.2f}",

@@ -14,7 +14,8 @@ import numpy as np
 from sklearn.datasets import load_sample_image
 
 from ocst_ros.box import Box
-from ocst_ros.io.recordings import RecordedImage, Recording
+from ocst_ros.io.recorded_image import RecordedImage
+from ocst_ros.io.recordings import Recording
 
 WIDTH, HEIGHT = 640, 420
 FRAME_COUNT = 180

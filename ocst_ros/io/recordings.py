@@ -2,67 +2,30 @@
 
 import functools
 import itertools
-import math
 import os
 import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import cv2
-import numpy as np
-
-from ocst_ros.frame import Frame, as_frame
 from ocst_ros.io.bags.reader import Bag, DamagedRecording, Message, is_bag
 from ocst_ros.io.bags.storage import Topic
+from ocst_ros.io.bags.video import decoded
 from ocst_ros.io.files import natural_key
-from ocst_ros.io.images import decode_file, displayable, read_bgr, read_image
+from ocst_ros.io.recorded_image import IMAGE_SUFFIXES, RecordedImage
 from ocst_ros.io.stamps import stamp_of
-from ocst_ros.io.type_names import IMAGE_TYPES
+from ocst_ros.io.type_names import IMAGE_TYPES, VIDEO_TYPES
+from ocst_ros.io.video_reader import open_video, read_video
 
 DEFAULT_FRAME_RATE = 30.0
-_CAMERA_SUFFIXES = (".jpg", ".jpeg", ".png")
-IMAGE_SUFFIXES = (*_CAMERA_SUFFIXES, ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
-
-
-class RecordedImage(NamedTuple):
-    """One image, decoded only when asked; that raises ValueError if it is malformed.
-
-    `number` counts from 0. Times are in nanoseconds: `stamp` is the image's own and `recorded` the recorder's.
-    `source` is a decoded array, an image file, or the bag's message.
-    """
-
-    number: int
-    stamp: int
-    recorded: int
-    source: Any
-
-    @property
-    def message(self) -> Any:
-        """The Image or CompressedImage, as a `rosbags` object, or None outside a bag."""
-        return None if isinstance(self.source, (np.ndarray, Path)) else self.source
-
-    def frame(self) -> Frame:
-        """For the tracker."""
-        return as_frame(self.array()) if self.message is None else read_image(self.source)
-
-    def array(self) -> np.ndarray:
-        """As OpenCV would give it: a file keeps its depth, and stays grey if it is."""
-        if isinstance(self.source, Path):
-            return _read_image_file(self.source)
-        return self.source if self.message is None else read_bgr(self.source)
-
-    def bgr(self) -> np.ndarray:
-        """As a new uint8 BGR array, to draw on."""
-        return displayable(self.array()) if self.message is None else read_bgr(self.source)
 
 
 class Recording(ABC):
     """Iterate over it for its images. One that is cut off gives what it can and then raises DamagedRecording.
 
-    `topic` is the image topic and `topics` are all the topics, in a bag. `frame_count` is None if it is not known.
+    `topic` is the image topic and `topics` are all the topics, in a bag. `frame_count` is None if it is not known,
+    and for a video only an estimate.
     """
 
     def __init__(self, path: Path) -> None:
@@ -124,7 +87,9 @@ class BagRecording(Recording):
         super().__init__(path)
         self._bag = Bag(path)
         self.topics = self._bag.topics
-        self.topic: str = self.choose_topic(IMAGE_TYPES, topic, "--topic")
+        # A video stream beside a camera's images is a lossy copy of them.
+        types = IMAGE_TYPES if topic is None and self.topics_of(*IMAGE_TYPES) else IMAGE_TYPES + VIDEO_TYPES
+        self.topic: str = self.choose_topic(types, topic, "--topic")
         self.frame_count = self.topics[self.topic].messages
 
     @functools.cached_property
@@ -141,10 +106,11 @@ class BagRecording(Recording):
         return (event for event in self.events(()) if isinstance(event, RecordedImage))
 
     def events(self, topics: Collection[str]) -> Iterator[RecordedImage | Message]:
-        numbers = itertools.count()
-        for event in self._bag.messages({self.topic, *topics}):
+        numbers, messages = itertools.count(), self._bag.messages({self.topic, *topics})
+        for event in decoded(messages, self.topic) if self.topics[self.topic].type in VIDEO_TYPES else messages:
             if event.topic == self.topic:
-                yield RecordedImage(next(numbers), stamp_of(event.message), event.recorded, event.message)
+                source = None if event.message.data is None else event.message
+                yield RecordedImage(next(numbers), stamp_of(event.message), event.recorded, source)
             else:
                 yield event
 
@@ -152,42 +118,18 @@ class BagRecording(Recording):
 class Video(Recording):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        with _capture(path) as capture:
-            rate, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
-            # FFmpeg would show a text file as a video of a terminal.
-            if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == int.from_bytes(b"ansi", "little"):
-                raise ValueError(f"{path} is not a bag, and not a video that OpenCV can read")
-        self._frame_rate = rate if 0 < rate <= 1000 else DEFAULT_FRAME_RATE
-        self.frame_count = int(count) if 0 < count < math.inf else None
+        container, stream = open_video(path)
+        with container:
+            rates = (float(rate or 0) for rate in (stream.guessed_rate, stream.average_rate))
+            self._frame_rate = next((rate for rate in rates if 0 < rate < 1000), DEFAULT_FRAME_RATE)
+            self.frame_count = stream.frames or round((container.duration or 0) / 1e6 * self._frame_rate) or None
 
     @property
     def frame_rate(self) -> float:
         return self._frame_rate
 
     def __iter__(self) -> Iterator[RecordedImage]:
-        number, stamp, period = 0, -1, round(1e9 / self.frame_rate)
-        with _capture(self.path) as capture:
-            while (image := capture.read()[1]) is not None:
-                stated = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
-                # Raw streams have no times, and OpenCV 4.5 gives 0 for a video's last few frames.
-                stamp = stated if stated > stamp else stamp + period
-                yield RecordedImage(number, max(stamp, 0), max(stamp, 0), image)
-                number += 1
-        if number == 0:
-            raise DamagedRecording(f"{self.path} has no frame that OpenCV can read")
-        # The stated count is often an estimate from the duration, so only a shortfall in time proves a cut.
-        promised = self.frame_count or 0
-        if number < promised and promised * period - (stamp + period) > 5e8:
-            raise DamagedRecording(f"{self.path} cannot be read to its end: its header promises {promised} frames")
-
-
-@contextmanager
-def _capture(path: Path) -> Iterator[cv2.VideoCapture]:
-    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    try:
-        yield capture
-    finally:
-        capture.release()
+        return read_video(self.path, self._frame_rate)
 
 
 class ImageFolder(Recording):
@@ -215,15 +157,3 @@ def _image_names(folder: Path) -> list[str]:
     with os.scandir(folder) as entries:
         names = [entry.name for entry in entries if entry.name.lower().endswith(IMAGE_SUFFIXES)]
     return sorted((name for name in names if not name.startswith(".")), key=natural_key)
-
-
-def _read_image_file(path: Path) -> np.ndarray:
-    try:
-        if path.suffix.lower() in _CAMERA_SUFFIXES:
-            return decode_file(path.read_bytes())
-        image = cv2.imread(str(path), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-    except (ValueError, OSError, cv2.error) as error:
-        raise ValueError(f"{path}: {error}") from None
-    if image is None:
-        raise ValueError(f"{path}: OpenCV cannot decode it")
-    return image

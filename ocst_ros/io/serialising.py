@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ocst_ros.io.bags.message_types import typestore
-from ocst_ros.io.recordings import RecordedImage
+from ocst_ros.io.recorded_image import RecordedImage
 from ocst_ros.io.stamps import SECOND
 from ocst_ros.io.type_names import COMPRESSED_TYPE, RAW_TYPE
 

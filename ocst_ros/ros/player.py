@@ -17,7 +17,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import RegionOfInterest
 from std_msgs.msg import Bool, Float32
 
-from ocst_ros.io.recordings import RecordedImage, Recording
+from ocst_ros.io.recorded_image import RecordedImage
+from ocst_ros.io.recordings import Recording
 from ocst_ros.io.serialising import serialised, serialised_image
 from ocst_ros.io.type_names import IMAGE_TYPES
 from ocst_ros.ros.outputs import LATCHED, message_types
@@ -143,8 +144,8 @@ class Player:
                     event.frame()
                 data = serialised_image(event, self._image_type)
             except ValueError as error:
-                self.skipped += 1
-                _log.warning("frame %d is skipped: %s", event.number, error)
+                self.skipped += event.length
+                _log.warning("%s skipped: %s", event.name, error)
             else:
                 yield event, self._sender(self._images, data, event.recorded)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from recorded import by_the_api, images, scene, write_folder, write_video
+from recorded import by_the_api, encode, images, scene, write_folder, write_video
 
 from ocst_ros.cli.main import main
-from ocst_ros.io.recordings import RecordedImage
+from ocst_ros.io.recorded_image import RecordedImage
 from ocst_ros.warm_up import warm_up
 
 COUNT = 15
@@ -35,7 +35,7 @@ def ocst(tmp_path, monkeypatch, capfd):
         capfd.readouterr()
         status = main(["evaluate", *arguments])
         out, err = capfd.readouterr()
-        return status, out, [line for line in err.splitlines() if ": frame " not in line]
+        return status, out, err.splitlines()
 
     return run
 
@@ -106,6 +106,9 @@ def test_labels_and_frames_of_different_lengths(ocst, name, labels):
         (("set", "--only", "Girl"), "no sequence Girl; it has Frames, Video"),
         (("set", "--trackers", "magic"), "unknown tracker 'magic'"),
         (("set", "--trackers", "nano"), "nano"),
+        (("set", "--start", "99"), "no sequence has a labelled frame to start on"),
+        (("set", "--trial", "dark"), "no sequence has 90 frames"),
+        (("set", "--trial", "dark", "--plots", "plots"), "cannot be used with --trial"),
         (("set", "--json", "set/Video/groundtruth_rect.txt", "--overwrite"), "would change the input"),
         (("set", "--plots", "set/Frames/img"), "would change the input"),
     ],
@@ -128,3 +131,62 @@ def test_ctrl_c_keeps_the_sequences_that_were_finished(ocst, monkeypatch):
     assert status == 130 and "after 1 of 2" in line
     assert list(trackers()["ocst"]["sequences"]) == ["Frames"]
     assert json.loads(Path("out.json").read_text())["complete"] is False
+
+
+def test_a_later_start_and_fewer_frames(ocst):
+    write_labels("set/Frames/groundtruth_rect.txt", np.vstack([BOXES[:4], [[np.nan] * 4] * 2, BOXES[6:]]))
+    write_labels("set/Video/groundtruth_rect.txt", np.vstack([BOXES[:4], [[np.nan] * 4] * (COUNT - 4)]))
+    status, _, (note,) = ocst("set", "--start", "4", "--frames", "5", "--json", "out.json")
+    assert status == 0 and "left out" in note and note.endswith("Video")
+    track = by_the_api(images(11)[6:], scene(6)[1], period=1e9 / 30)
+    errors = [np.hypot(*np.subtract(seen.box.centre, scene(index)[1].centre)) for index, seen in enumerate(track, 6)]
+    assert trackers()["corsvm"]["visible_frames"] == 5
+    assert trackers()["corsvm"]["centre_error"] == pytest.approx(np.mean(errors))
+
+
+def test_fail_under_is_a_gate_that_still_writes_the_outputs(ocst):
+    status, _, (line,) = ocst("set", "--algorithm", "ocst", "--fail-under", "0.99", "--json", "out.json")
+    auc = trackers()["ocst"]["auc"]
+    assert status == 1 and f"the AUC of ocst is {auc:.4f}, under 0.99" in line
+    assert ocst("set", "--algorithm", "ocst", "--fail-under", repr(auc))[::2] == (0, [])
+    with pytest.raises(SystemExit, match="2"):
+        ocst("set", "--fail-under", "nan")
+
+
+def test_a_track_scored_against_itself_is_perfect(ocst):
+    Path("own").mkdir()
+    frames = [*images(30)[::3], *[np.zeros((210, 320, 3), np.uint8)] * 3, *images(40)[30:]]
+    video = encode(Path("own/video.mp4"), [each for frame in frames for each in (frame, None, None)])
+    assert main(["track", str(video), "--box", "24,98,29,29", "--start", "1", "--csv", "own/groundtruth.csv"]) == 0
+    assert ocst("own", "--algorithm", "corsvm", "--json", "out.json")[0] == 0
+    scores = trackers()["corsvm"]
+    assert scores["auc"] == pytest.approx(20 / 21) and scores["centre_error"] < 0.002
+    assert scores["absent_frames"] >= 3
+    assert [scores[key] for key in ("rightly_lost", "falsely_lost", "wrong_box")] == [1, 0, 0]
+
+
+def test_lasots_layout_in_which_a_correct_lost_is_not_a_false_one(ocst):
+    clip = Path("LaSOT/flower/flower-1")
+    write_folder(clip / "img", [*images(COUNT - 3), *[np.zeros((210, 320, 3), np.uint8)] * 3])
+    write_labels(clip / "groundtruth.txt")
+    (clip / "full_occlusion.txt").write_text(",".join("0" * (COUNT - 3) + "110"))
+    (clip / "out_of_view.txt").write_text(",".join("0" * (COUNT - 3) + "001"))
+    assert ocst("LaSOT", "--json", "out.json")[0] == 0
+    scores = trackers()["corsvm"]["sequences"]["flower-1"]
+    assert [scores[key] for key in ("absent_frames", "rightly_lost", "falsely_lost")] == [3, 1, 0]
+    assert "would change the input" in ocst("LaSOT", "--json", str(clip / "out_of_view.txt"), "--overwrite")[2][0]
+
+
+def test_trials_on_a_single_clip_of_ones_own(ocst):
+    Path("set/Long").mkdir()
+    order = [*range(45), *range(45, 0, -1)]
+    write_video(Path("set/Long/video.avi"), [scene(index)[0] for index in order])
+    write_labels("set/Long/groundtruth_rect.txt", np.array([scene(index)[1] for index in order]))
+    arguments = ("--algorithm", "corsvm", "--trial", "dark", "--trial", "cover", "--json", "out.json")
+    status, out, (note,) = ocst("set", *arguments, "--fail-under", "0.3")
+    assert status == 0 and note.endswith("Frames, Video") and "| Long     | corsvm  | cover |" in out
+    dark, cover = trackers()["corsvm"]["trials"].values()
+    assert dark["right"] > 0.9 and dark["rightly_lost"] is None and dark["lost_before"] == 0
+    assert cover["sequences"]["Long"]["rightly_lost"] == cover["rightly_lost"] > 0.8
+    status, _, (line,) = ocst("set/Long", "--algorithm", "corsvm", "--trial", "wall", "--fail-under", "1")
+    assert status == 1 and "the AUC of corsvm in wall" in line

@@ -1,8 +1,13 @@
+import fcntl
 import os
+import re
+import resource
 import shutil
 import signal
+import struct
 import subprocess
 import sys
+import termios
 from pathlib import Path
 
 import cv2
@@ -16,6 +21,8 @@ from recorded import (
     by_the_api,
     csv_numbers,
     cut,
+    encode,
+    erase_frames,
     images,
     numbers,
     read_csv,
@@ -29,9 +36,10 @@ from recorded import (
 from rosbags.highlevel import AnyReader
 from scene import ELSEWHERE, as_text, is_on, picture, walking
 
-from ocst_ros import Box
+from ocst_ros import Box, Tracker
+from ocst_ros.cli import track_job
 from ocst_ros.cli.main import main
-from ocst_ros.io.recordings import RecordedImage
+from ocst_ros.io.recorded_image import RecordedImage
 from ocst_ros.settings import SETTINGS
 from ocst_ros.warm_up import warm_up
 
@@ -54,7 +62,7 @@ def ocst(tmp_path, monkeypatch, capfd):
         except SystemExit as usage:
             status = usage.code
         out, err = capfd.readouterr()
-        return status, out, [line for line in err.splitlines() if not line.startswith("frame ")]
+        return status, out, err.splitlines()
 
     return run
 
@@ -204,12 +212,13 @@ def test_options_override_the_nodes_parameter_file(ocst):
 
 def test_the_outputs_outlive_a_terminal_that_closes(ocst):
     terminal, line = os.openpty()
+    fcntl.ioctl(line, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     program = [sys.executable, "-m", "ocst_ros.cli.main", "track", "long", *BOX, "--csv", "out.csv"]
     write_bag(Path("long"), Make().camera(images(1) * 300))
     with subprocess.Popen(program, stdout=line, stderr=line) as command:
         os.close(line)
         shown = b""
-        while b"frame" not in shown:
+        while not re.search(rb" [1-9]\d*/300", shown):
             shown += os.read(terminal, 100)
         os.close(terminal)
         command.send_signal(signal.SIGHUP)
@@ -228,7 +237,7 @@ def test_a_malformed_frame_is_skipped_and_counted(ocst):
     status, out, (warning,) = ocst(folder, *BOX, "--csv", "out.csv")
     assert status == 0 and "skipped 1" in out and "2.png" in warning
     assert [row["frame"] for row in read_csv(Path("out.csv"))] == ["0", "1", "3", "4"]
-    assert "which the box describes" in ocst(folder, *BOX, "--start", 2)[2][0]
+    assert "in which the target is given" in ocst(folder, *BOX, "--start", 2)[2][0]
 
 
 @pytest.mark.parametrize(
@@ -246,7 +255,14 @@ def test_a_malformed_frame_is_skipped_and_counted(ocst):
         (("clip", *BOX, "--start", 99, *EVERY_OUTPUT), "the last frame of clip is 11"),
         (("clip", *BOX, "--lost-threshold", 3), "lost_threshold is 3"),
         (("clip", *BOX, "--params-file", "typo.yaml"), "the nearest is 'algorithm'"),
-        (("clip", *BOX, "--video", "out.mp4"), "must end in .webm"),
+        (("clip", *BOX, "--video", "out.avi"), "must end in .webm or .mp4"),
+        (("clip", *BOX, *BOX), "--box: given twice"),
+        (("clip", *BOX, "--point", "5,5"), "not allowed with"),
+        (("clip", "--point", "5"), "not two numbers"),
+        (("clip", "--point", "900,5", *EVERY_OUTPUT), "not inside the 320x210 frame"),
+        (("clip", "--pick", "--start", 99), "has no frame 99"),
+        (("clip", *BOX, "--csv", "loop"), "loop: Too many levels of symbolic links"),
+        (("clip", *BOX, "--bag", "loop/bag", "--overwrite"), "Too many levels of symbolic links"),
         (("clip", *BOX, "--csv", "old.csv"), "old.csv exists"),
         (("clip", *BOX, "--csv", "old.csv/new.csv"), "cannot write"),
         (("clip", *BOX, "--csv", "out.png", "--plot", "out.png"), "two outputs"),
@@ -259,6 +275,7 @@ def test_a_malformed_frame_is_skipped_and_counted(ocst):
 )
 def test_bad_input_gets_one_line_and_changes_no_file(ocst, arguments, cause):
     Path("empty").mkdir()
+    Path("loop").symlink_to("loop")
     Path("notes.txt").write_text("words\n" * 500)
     Path("old.csv").write_text("precious")
     Path("typo.yaml").write_text("/**: {ros__parameters: {algoritm: ocst}}")
@@ -296,6 +313,70 @@ def test_a_signal_in_mid_frame_leaves_valid_files(ocst, monkeypatch, number):
     status, _, (line,) = ocst("clip", *BOX, *EVERY_OUTPUT)
     assert status == 130 and "interrupted; stopped after frame 4" in line
     assert_outputs_hold(5)
+
+
+def test_sigterm_during_start_up_leaves_nothing(ocst, monkeypatch):
+    monkeypatch.setattr(track_job, "prepare_kernels", lambda: os.kill(os.getpid(), signal.SIGTERM))
+    before = files()
+    assert ocst("clip", *BOX, *EVERY_OUTPUT) == (130, "", ["ocst track: interrupted"])
+    assert files() == before
+
+
+@pytest.mark.parametrize(
+    ("option", "name"),
+    [("--video", "old.webm"), ("--video", "old.mp4"), ("--csv", "old.csv"), ("--plot", "old.png"), ("--bag", "old")],
+)
+def test_an_output_that_does_not_fit_is_an_error_and_the_old_one_is_kept(ocst, option, name):
+    assert ocst("clip", *BOX, option, name)[0] == 0
+    before, limits = files(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (600, limits[1]))
+    try:
+        status, out, lines = ocst("clip", *BOX, option, name, "--overwrite")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, out, len(lines)) == (1, "", 1) and "cannot write" in lines[0]
+    assert files() == before
+
+
+@pytest.mark.parametrize("kind", ["video", "folder", "sqlite3"])
+def test_names_that_are_not_utf_8(ocst, kind):
+    name = os.fsdecode(b"caf\xe9")
+    if kind == "video":
+        encode(Path("input.mkv"), images(3)).rename(name)
+    elif kind == "folder":
+        write_folder(Path("input"), images(3), ".bmp").rename(name)
+    else:
+        write_bag(Path("input"), Make().camera(images(3)), kind).rename(name)
+    outputs = {"--csv": f"{name}.csv", "--video": f"{name}.mp4", "--plot": f"{name}.png", "--bag": f"{name}.out"}
+    status, out, errors = ocst(name, *BOX, *(word for pair in outputs.items() for word in pair))
+    assert (status, errors) == (0, []) and "3 frames" in out
+    assert all(Path(path).exists() for path in outputs.values())
+    assert len(read_video(Path(f"{name}.mp4").rename("out.mp4"))) == 3
+
+
+def test_a_gap_in_a_video_is_reported_and_the_frames_after_it_keep_their_place(ocst):
+    video = erase_frames(encode(Path("clip.avi"), images(COUNT), "mjpeg", "yuvj420p"), 4, 6)
+    status, out, (warning,) = ocst(video, *BOX, "--csv", "out.csv")
+    assert status == 0 and "skipped 3" in out and "frames 4 to 6 skipped: the video is damaged" in warning
+    rows = [(int(row["frame"]), float(row["stamp"])) for row in read_csv(Path("out.csv"))]
+    assert rows == [(frame, frame / 25) for frame in (0, 1, 2, 3, 7, 8, 9, 10, 11)]
+    assert "frame 5, in which the target is given" in ocst(video, *BOX, "--start", 5)[2][0]
+
+
+def test_a_point_starts_as_a_tap_does_and_overrides_the_parameter_file(ocst):
+    Path("node.yaml").write_text("/**: {ros__parameters: {initial_box: [200, 20, 30, 30]}}")
+    x, y = scene(3)[1].centre
+    assert ocst("clip", "--point", f"{x},{y}", "--start", 3, "--params-file", "node.yaml", "--csv", "out.csv")[0] == 0
+    tapped = Tracker().init_at(scene(3)[0], (x, y)).box
+    assert tapped.overlap(scene(3)[1]) > 0.5
+    assert_tracked(by_the_api(images(COUNT)[3:], tapped))
+
+
+def test_a_traceback_is_shown_on_request(ocst):
+    Path("notes.bin").write_bytes(bytes(100))
+    status, _, lines = ocst("notes.bin", *BOX, "--traceback")
+    assert status == 1 and lines[0].startswith("Traceback") and lines[-1].startswith("ocst track: notes.bin")
+    assert any("InvalidDataError" in line for line in lines)
 
 
 @pytest.mark.parametrize(

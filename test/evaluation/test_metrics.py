@@ -27,6 +27,8 @@ def test_scores_worked_out_by_hand():
             "falsely_lost": 1 / 4,
             "wrong_box": 2 / 6,
             "ms_per_frame": 2,
+            "ms_99th_percentile": 2,
+            "ms_while_lost": 2,
         }
     )
 

@@ -1,12 +1,10 @@
-import cv2
 import numpy as np
 import pytest
-from recorded import Make, cut, images, read_video, stamp, write_bag, write_folder, write_video
+from recorded import Make, images, stamp, write_bag, write_folder
 
 from ocst_ros import Box
 from ocst_ros.io.drawing import TRACKING_COLOUR, annotate
-from ocst_ros.io.recordings import DamagedRecording, open_recording
-from ocst_ros.io.video import VideoWriter
+from ocst_ros.io.recordings import open_recording
 
 
 @pytest.mark.parametrize("suffix", [".png", ".PNG", ".bmp", ".tiff"])
@@ -27,16 +25,6 @@ def test_thermal_images_keep_their_depth_and_are_stretched_for_drawing(tmp_path)
     assert (record.bgr().min(), record.bgr().max()) == (0, 255)
 
 
-def test_a_video_has_its_own_stamps_and_says_when_it_is_cut_off(tmp_path):
-    video = write_video(tmp_path / "clip.avi", images(60))
-    assert [record.stamp for record in open_recording(video)] == [index * 40_000_000 for index in range(60)]
-    cut(video, 0.5)
-    numbers = []
-    with pytest.raises(DamagedRecording, match="promises 60 frames"):
-        numbers.extend(record.number for record in open_recording(video))
-    assert 25 <= len(numbers) <= 31
-
-
 def test_image_topics_are_listed_when_there_are_several(tmp_path):
     make, (image,) = Make(), images(1)
     bag = write_bag(tmp_path / "bag", [*make.camera([image], "/left"), ("/right", stamp(0), make.png(0, image[::-1]))])
@@ -46,16 +34,6 @@ def test_image_topics_are_listed_when_there_are_several(tmp_path):
         open_recording(bag, "/rigth")
     (record,) = open_recording(bag, "right")
     assert np.array_equal(record.bgr(), image[::-1])
-
-
-def test_the_video_is_webm_keeps_one_size_and_is_written_quietly(tmp_path, capfd):
-    with VideoWriter(tmp_path / "out.webm", 30000 / 1001) as video:
-        for image in (*images(2), cv2.resize(images(1)[0], (100, 70))):
-            video.write(image)
-    head = (tmp_path / "out.webm").read_bytes()[:1000]
-    assert b"webm" in head and b"V_VP8" in head
-    assert [frame.shape for frame in read_video(tmp_path / "out.webm")] == [(210, 320, 3)] * 3
-    assert capfd.readouterr().err == ""
 
 
 def test_a_box_is_drawn_on_a_copy_and_only_while_tracking():

@@ -3,7 +3,8 @@
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,31 +35,34 @@ class BagWriter:
         # rosbags hands its path to SQLite as a URI, unescaped: a "#" or "?" in the user's would name another file.
         self._scratch = tempfile.TemporaryDirectory(prefix="ocst_")
         self._writer = Writer(Path(self._scratch.name, "track"), version=8)
-        self._writer.open()
+        with _sqlite_errors():
+            self._writer.open()
         self._connections: dict[str, Connection] = {}
 
     def write(self, topic: str, recorded: int, message: Any) -> None:
         store, type_name = typestore(), message.__msgtype__
-        if topic not in self._connections:
-            offered = [_LATCHED] if topic in self._latched else []
-            self._connections[topic] = self._writer.add_connection(
-                topic, type_name, typestore=store, offered_qos_profiles=offered
-            )
-        try:
+        with _sqlite_errors():
+            if topic not in self._connections:
+                offered = [_LATCHED] if topic in self._latched else []
+                self._connections[topic] = self._writer.add_connection(
+                    topic, type_name, typestore=store, offered_qos_profiles=offered
+                )
             self._writer.write(self._connections[topic], recorded, store.serialize_cdr(message, type_name))
-        except sqlite3.Error as error:
-            raise self._failure(error) from None
 
     def __enter__(self) -> "BagWriter":
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._scratch:
-            try:
-                self._writer.close()
-            except sqlite3.Error as error:
-                raise self._failure(error) from None
-            shutil.move(self._writer.path, self._path)
+        with self._scratch, _sqlite_errors():
+            self._writer.close()
+            self._path.mkdir()
+            for file in self._writer.path.iterdir():
+                shutil.move(file, self._path)
 
-    def _failure(self, error: sqlite3.Error) -> OSError:
-        return OSError(f"cannot write the bag in {tempfile.gettempdir()}: {error}")
+
+@contextmanager
+def _sqlite_errors() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise OSError(f"cannot write the bag in {tempfile.gettempdir()}: {error}") from None

@@ -1,0 +1,38 @@
+"""Compressed video through PyAV: what video files and bags of H.264 or H.265 share."""
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from ocst_ros.frame import MAX_SIDE
+
+# A few bytes can claim a picture of gigabytes. FFmpeg counts its own padding too.
+SIZE_LIMIT = {"max_pixels": str((MAX_SIDE + 64) ** 2)}
+
+
+class Decoder:
+    """Decodes on one thread, so that an error belongs to the packet that caused it."""
+
+    def __init__(self, context: av.VideoCodecContext) -> None:
+        context.thread_count, context.options = 1, dict(SIZE_LIMIT)
+        self._context = context
+        self._reformatter = VideoReformatter()
+
+    @property
+    def delay(self) -> int:
+        """How many pictures it may hold back, to put B-frames in order."""
+        return self._context.reorder_depth
+
+    def decode(self, packet: av.Packet | None) -> list[av.VideoFrame] | None:
+        """The pictures that are ready, or None if the packet is damaged. No packet asks for the last ones."""
+        try:
+            return self._context.decode(packet)
+        except av.FFmpegError:
+            return None
+
+    def pixels(self, frame: av.VideoFrame) -> np.ndarray:
+        """Upright, as uint8 BGR. Deep grey, and colour of over 10 bits, may use a narrow band, so they get uint16."""
+        bits, is_grey = frame.format.components[0].bits, frame.format.name.startswith("gray")
+        layout = "gray16le" if is_grey and bits > 8 else "bgr48le" if bits > 10 else "bgr24"
+        converted = self._reformatter.reformat(frame, format=layout, threads=1)
+        return np.ascontiguousarray(np.rot90(converted.to_ndarray(), round(frame.rotation / 90)))

@@ -1,0 +1,160 @@
+"""Video files. Frames keep their true numbers and stamps across a damaged stretch."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+import av.logging
+from av.container import InputContainer
+
+from ocst_ros.frame import MAX_SIDE
+from ocst_ros.io.bags.reader import DamagedRecording
+from ocst_ros.io.decoding import SIZE_LIMIT, Decoder
+from ocst_ros.io.recorded_image import RecordedImage
+from ocst_ros.io.stamps import SECOND
+
+_OPTIONS = {
+    "protocol_whitelist": "file",  # A playlist may name URLs.
+    "fflags": "+sortdts",  # Reads an AVI by its index, which alone says how many frames a damaged stretch held.
+    **SIZE_LIMIT,
+}
+# Before release 19, PyAV refuses a video whose title is not UTF-8 unless told otherwise.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+_TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would show a text file as a video of a terminal.
+_SLACK_SECONDS = 0.5  # by which a whole file may end before its header says
+
+# Some demuxers skip damage and only log it. Two files may log the same words.
+av.logging.set_level(av.logging.ERROR)
+av.logging.set_skip_repeated(False)
+
+
+def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
+    """The container, to be closed, and its main video stream. Raises ValueError if there is none."""
+    try:
+        with av.logging.Capture():
+            container = av.open(str(path.absolute()), "r", options=_OPTIONS, **_ANY_TITLE)
+    except av.FFmpegError as error:
+        cause = error.log[2].strip() if error.log else error.strerror
+        raise ValueError(f"{path} is not a bag, and not a video that FFmpeg can read: {cause}") from None
+    streams = [each for each in container.streams.video if not each.disposition & av.stream.Disposition.attached_pic]
+    codec = streams[0].codec_context if streams else None
+    if codec is None or codec.name in _TEXT_CODECS:
+        problem = "is not a bag, and not a video that FFmpeg can read"
+    elif max(codec.width, codec.height) > MAX_SIDE:
+        problem = f"is {codec.width}x{codec.height}, over the limit of {MAX_SIDE} px a side"
+    else:
+        return container, streams[0]
+    container.close()
+    raise ValueError(f"{path} {problem}")
+
+
+def read_video(path: Path, frame_rate: float) -> Iterator[RecordedImage]:
+    """The frames and the gaps, and then DamagedRecording if the file is cut off."""
+    container, stream = open_video(path)
+    with container:
+        yield from _Reader(container, stream, round(SECOND / frame_rate)).images(path)
+
+
+class _Reader:
+    """A step in the stamps is a gap only between damage and the next key frame; elsewhere the frame rate varies."""
+
+    def __init__(self, container: InputContainer, stream: av.VideoStream, period: int) -> None:
+        self._container, self._stream, self._period = container, stream, period
+        self._decoder = Decoder(stream.codec_context)
+        self._is_avi = container.format.name == "avi"
+        self._is_raw = bool(container.format.flags & av.format.Flags.no_timestamps.value)
+        self._slots: deque[int] = deque()  # the times of the pictures in the decoder, if the file has none for display
+        self._origin: int | None = None  # the time of frame 0
+        self._first_key: int | None = None
+        self._newest = -period  # the latest time of any packet, decoded or not
+        self._damaged_until = -math.inf
+        self._number, self._stamp = -1, -period  # of the last frame
+        self._seconds_read = 0.0
+
+    def images(self, path: Path) -> Iterator[RecordedImage]:
+        for packet in self._packets():
+            yield from self._decode(packet)
+        yield from self._decode(None)
+        if self._origin is None:
+            raise DamagedRecording(f"{path} has no frame that FFmpeg can decode")
+        if self._seconds_read < (promised := self._seconds_promised()) - _SLACK_SECONDS:
+            raise DamagedRecording(f"{path} cannot be read to its end: its header promises {promised:.1f} s")
+        yield from self._gap_before(self._newest - self._origin + self._period)
+
+    def _seconds_promised(self) -> float:
+        if self._is_avi:  # FFmpeg shortens the duration of one that is cut off.
+            return float(self._stream.frames * (self._stream.time_base or 0))
+        if self._is_raw:  # Any duration is a guess from the bit rate.
+            return 0.0
+        # Containers differ on whether the duration counts from 0 or from their start. This is the earlier end.
+        return ((self._container.duration or 0) + min(self._container.start_time or 0, 0)) / av.time_base
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """The video's. The sound's are read too, as the header's duration covers them."""
+        packets = self._container.demux()
+        while True:
+            with av.logging.Capture() as log:
+                try:
+                    packet = next(packets)
+                except (StopIteration, av.FFmpegError):
+                    return
+            if any(source == self._container.format.name for _, source, _ in log):
+                self._note_damage()
+            if (start := packet.dts if packet.pts is None else packet.pts) is not None:
+                end = float((start + (packet.duration or 0)) * packet.time_base)
+                self._seconds_read = max(self._seconds_read, end)
+            if packet.size and packet.stream_index == self._stream.index:
+                yield packet
+
+    def _decode(self, packet: av.Packet | None) -> Iterator[RecordedImage]:
+        with av.logging.Capture():
+            frames = self._decoder.decode(packet)
+        if packet is not None:
+            self._note_packet(packet, is_whole=frames is not None)
+        for frame in frames or ():
+            time = self._slots.popleft() if self._slots else self._time(frame.pts)
+            if frame.is_corrupt:
+                self._note_damage()
+                continue
+            if self._origin is None:
+                self._origin = (time if self._damaged_until == -math.inf else self._first_key) or 0
+            stamp = self._stamp if time is None else time - self._origin
+            yield from self._gap_before(stamp)
+            # The times of joined files start again.
+            self._stamp = stamp if stamp > self._stamp else self._stamp + self._period
+            self._number += 1
+            yield RecordedImage(self._number, self._stamp, self._stamp, self._decoder.pixels(frame))
+
+    def _note_packet(self, packet: av.Packet, is_whole: bool) -> None:
+        time = None if self._is_raw else self._time(packet.dts if self._is_avi else packet.pts)
+        time = self._newest + self._period if time is None else time
+        if not packet.is_discard:  # A trimmed MP4 keeps packets that it does not show.
+            self._newest = max(self._newest, time)
+        if packet.is_keyframe and self._first_key is None:
+            self._first_key = max(time, self._time(self._stream.start_time) or 0)
+        if packet.is_keyframe and self._damaged_until == math.inf:
+            self._damaged_until = time
+        if not is_whole:
+            self._note_damage()
+        elif self._is_avi or self._is_raw:  # Pictures take the packets' times in turn.
+            self._slots.append(time)
+            while len(self._slots) > self._decoder.delay + 1:
+                self._slots.popleft()
+
+    def _note_damage(self) -> None:
+        if self._first_key is not None:  # A capture may begin between key frames.
+            self._damaged_until = math.inf
+
+    def _gap_before(self, stamp: int) -> Iterator[RecordedImage]:
+        missing = round((stamp - self._stamp) / self._period) - 1
+        if missing > 0 and (self._origin or 0) + self._stamp < self._damaged_until:
+            first = self._stamp + self._period
+            yield RecordedImage(self._number + 1, first, first, None, missing)
+            self._number += missing
+
+    def _time(self, ticks: int | None) -> int | None:
+        unit = self._stream.time_base
+        return None if ticks is None or unit is None else ticks * unit.numerator * SECOND // unit.denominator
