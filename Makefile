@@ -56,6 +56,8 @@ test-training: $(VENV)/.train
 weights: $(VENV)/.train
 	$(BIN)/python -m training.train_matcher $(TRAINING) ocst_ros/matcher/weights.npz --seed $(SEED)
 	$(BIN)/python -m training.reference ocst_ros/matcher/weights.npz test/matcher/pytorch_outputs.npz
+	$(BIN)/python -m training.train_tap $(TRAINING) ocst_ros/matcher/tap_weights.npz --seed $(SEED)
+	$(BIN)/python -m training.reference ocst_ros/matcher/tap_weights.npz test/matcher/pytorch_tap_outputs.npz
 	$(BIN)/python -m training.train_judge $(TRAINING) ocst_ros/tracking/judge.json --seed $(SEED)
 	$(BIN)/python -m training.train_judge $(TRAINING) ocst_ros/tracking/judge_without_matcher.json --seed $(SEED) --without-matcher
 

@@ -29,6 +29,13 @@ def view_values() -> np.ndarray:
     return np.stack([inside, middle, 2 * x, 2 * y, 4 * inside * x, 4 * inside * y, x * x - y * y, np.ones_like(x)], 1)
 
 
+def marked(crops: np.ndarray) -> np.ndarray:
+    """[crop, row, column, channel] with one more channel, which peaks in the middle, where the tap is."""
+    distances = np.linalg.norm(cell_centres(crops.shape[1]), axis=1) / STRIDE
+    mark = 3 * np.exp(-2 * distances).reshape(*crops.shape[1:3], 1) - 1
+    return np.concatenate([crops, np.broadcast_to(mark, (len(crops), *mark.shape))], axis=3, dtype=np.float32)
+
+
 @kernel("f4[:, :, ::1](f4[:, :, :])")
 def normalised(crop: np.ndarray) -> np.ndarray:
     """[brightness and chroma, row, column] to [row, column, channel], less most of the light on the crop's middle.

@@ -78,23 +78,41 @@ def _in_lanes(array: np.ndarray, axes: int = 1) -> np.ndarray:
     return aligned
 
 
-class Network:
+class Backbone:
+    """The layers that the matcher and the tap's network both have, each with weights of its own."""
+
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         names = [name.removesuffix(".bias") for name in arrays if name.endswith(".bias")]
         self._layers = {
             name: (_in_lanes(arrays[f"{name}.weights"]), _in_lanes(arrays[f"{name}.bias"])) for name in names
         }
+
+    def _apply(self, name: str, image: np.ndarray, stride: int = 1, floor: float = 0.0) -> np.ndarray:
+        return convolve(image, *self._layers[name], stride, floor)
+
+    def encode(self, crop: np.ndarray) -> np.ndarray:
+        features = self._apply("reduce", self._apply("stem", crop, 2), 2)
+        features += self._apply("refine", features)
+        return features
+
+    def decode(self, fine: np.ndarray) -> np.ndarray:
+        """[row, column, output]. It overwrites `fine`."""
+        coarse = self._apply("down", fine, 2)
+        coarse += self._apply("wider_context", self._apply("context", coarse))
+        _add_doubled(fine, self._apply("up", coarse))
+        return self._apply("head", self._apply("merge", fine), floor=_NO_FLOOR)
+
+
+class Network(Backbone):
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        super().__init__(arrays)
         self._sharpness, self._values = float(arrays["sharpness"]), view_values()
         values = _in_lanes(self._values, axes=2)
         self._layers["values"] = values[None, None], np.zeros(LANES, np.float32)
         self._best_match = np.full(len(values), -self._sharpness, np.float32)
 
-    def _apply(self, name: str, image: np.ndarray, stride: int = 1, floor: float = 0.0) -> np.ndarray:
-        return convolve(image, *self._layers[name], stride, floor)
-
     def _embed(self, crop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        features = self._apply("reduce", self._apply("stem", crop, 2), 2)
-        features += self._apply("refine", features)
+        features = self.encode(crop)
         keys = self._apply("key", features, floor=_NO_FLOOR)
         _to_unit_length(keys)
         return features, keys
@@ -115,11 +133,7 @@ class Network:
             attention = convolve(keys, view.keys, self._best_match, 1, -40)
             _exponentiate(attention.ravel())
             _note_matches(evidence, at, self._apply("values", attention, floor=_NO_FLOOR), values, keys, view.whole)
-        fine = self._apply("gather", self._apply("mix", evidence))
-        coarse = self._apply("down", fine, 2)
-        coarse += self._apply("wider_context", self._apply("context", coarse))
-        _add_doubled(fine, self._apply("up", coarse))
-        return self._apply("head", self._apply("merge", fine), floor=_NO_FLOOR)
+        return self.decode(self._apply("gather", self._apply("mix", evidence)))
 
 
 @functools.cache

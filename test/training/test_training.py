@@ -60,6 +60,17 @@ def test_the_matchers_loss_falls_and_its_export_runs_the_same_without_pytorch(da
     np.testing.assert_allclose(outputs[..., :8].reshape(-1, 8), expected, atol=0.02)
 
 
+def test_the_taps_loss_falls(data):
+    torch = pytest.importorskip("torch")
+    from training import network, train_tap
+
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    losses, overlaps = np.transpose(list(train_tap.train(network.TapNetwork(), data, seed=0, steps=50)))
+    assert np.mean(losses[-10:]) < 0.85 * np.mean(losses[:10])
+    assert np.mean(overlaps[-10:]) > np.mean(overlaps[:10]) + 0.05
+
+
 def test_a_judge_is_fitted_to_runs_and_gives_no_cue_a_negative_weight(data):
     weights = train_judge.train(data, seed=0, use_matcher=True, rounds=[8])
     for task in TASKS:
