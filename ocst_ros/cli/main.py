@@ -5,14 +5,13 @@ import importlib
 import io
 import os
 import re
-import signal
 import sys
 import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
 from ocst_ros.cli.exit_status import BAD_USAGE, FAILED, INTERRUPTED
-from ocst_ros.io.signals import on_stop_signals
+from ocst_ros.io.signals import interruptible
 
 COMMANDS = {
     "demo": "run the real node on a generated clip, and save an annotated video",
@@ -45,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(_with_negative_values_attached(arguments))
 
     try:
-        with on_stop_signals(signal.default_int_handler):  # so that drafts are deleted and children are stopped
+        with interruptible():
             return command.run(options)
     except (KeyboardInterrupt, ValueError, OSError, MemoryError) as error:
         if options.traceback:
