@@ -1,7 +1,8 @@
 """The commands' speed and memory, as a Markdown table: python benchmarks/commands.py
 
-`ocst track` is timed in this process, from its arguments to its closed CSV, against OpenCV or rosbags decoding the
-same recording alone plus the Python API tracking the same frames alone. Starting Python is reported apart.
+`ocst track` is timed in this process, from its arguments to its closed CSV, against OpenCV, rosbags or PyAV decoding
+the same recording alone plus the Python API tracking the same frames alone. These are CPU times, so that a decoder's
+threads count. Starting Python is reported apart.
 """
 
 # ruff: noqa: E402
@@ -17,19 +18,24 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import av
 import cv2
 import numpy as np
 from rosbags.highlevel import AnyReader
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from ocst_ros import Tracker
 from ocst_ros.cli.main import main as ocst
 from ocst_ros.evaluation.tables import table
 from ocst_ros.io.bags.message_types import typestore
 from ocst_ros.io.demo_clip import demo_frame, true_box
+from ocst_ros.io.type_names import FOXGLOVE_VIDEO_TYPE, RAW_TYPE
+from ocst_ros.io.video_writer import VideoWriter
 
 BOX = ("--box", ",".join(map(repr, true_box(0))))
 COMMAND = (sys.executable, "-m", "ocst_ros.cli.main")
@@ -47,30 +53,70 @@ def clip(count: int) -> Iterator[np.ndarray]:
     return (cycle[index % len(cycle)] for index in range(count))
 
 
-def write_bag(path: Path, count: int, storage: StoragePlugin) -> None:
-    store = typestore()
-    types: dict[str, Any] = store.types
-    with Writer(path, version=8, storage_plugin=storage) as bag:
-        topic = bag.add_connection("/camera/image_raw", "sensor_msgs/msg/Image", typestore=store)
-        for index, frame in enumerate(clip(count)):
-            stamp, (height, width) = 10**9 + index * 33_333_333, frame.shape[:2]
-            header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](*divmod(stamp, 10**9)), "camera")
-            image = types[topic.msgtype](header, height, width, "bgr8", 0, 3 * width, frame.ravel())
-            bag.write(topic, stamp, store.serialize_cdr(image, topic.msgtype))
+def header(index: int) -> Any:
+    types: dict[str, Any] = typestore().types
+    time = types["builtin_interfaces/msg/Time"](*divmod(10**9 + index * 33_333_333, 10**9))
+    return types["std_msgs/msg/Header"](time, "camera")
+
+
+def raw_images(count: int) -> Iterator[Any]:
+    for index, frame in enumerate(clip(count)):
+        yield typestore().types[RAW_TYPE](header(index), *frame.shape[:2], "bgr8", 0, frame[0].nbytes, frame.ravel())
+
+
+def h264_packets(count: int) -> Iterator[Any]:
+    encoder = av.CodecContext.create("libx264", "w")
+    encoder.height, encoder.width = next(clip(1)).shape[:2]
+    encoder.pix_fmt, encoder.time_base = "yuv420p", Fraction(1, 30)
+    encoder.options = {"preset": "veryfast", "tune": "zerolatency"}
+    for index, frame in enumerate(clip(count)):
+        (packet,) = encoder.encode(av.VideoFrame.from_ndarray(frame, "bgr24"))
+        data = np.frombuffer(bytes(packet), np.uint8)
+        yield typestore().types[FOXGLOVE_VIDEO_TYPE](header(index).stamp, "camera", data, "h264")
+
+
+def write_bag(
+    path: Path,
+    count: int,
+    storage: StoragePlugin = StoragePlugin.MCAP,
+    camera: Callable[[int], Iterator[Any]] = raw_images,
+    has_earlier_clock: bool = False,
+    is_compressed: bool = False,
+) -> None:
+    store, bag = typestore(), Writer(path, version=8, storage_plugin=storage)
+    if is_compressed:
+        bag.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+    with bag:
+        images = bag.add_connection("/camera/image_raw", next(camera(1)).__msgtype__, typestore=store)
+        other = bag.add_connection("/other", "std_msgs/msg/Header", typestore=store)
+        for index, image in enumerate(camera(count)):
+            bag.write(images, 10**9 + index * 33_333_333, store.serialize_cdr(image, images.msgtype))
+            if has_earlier_clock:
+                bag.write(other, index, store.serialize_cdr(header(index), other.msgtype))
+
+
+def camera_messages(path: Path) -> Iterator[Any]:
+    with AnyReader([path]) as bag:
+        for topic, _, data in bag.messages(bag.topics["/camera/image_raw"].connections):
+            yield bag.deserialize(data, topic.msgtype)
 
 
 def read_bag(path: Path) -> Iterator[np.ndarray]:
-    with AnyReader([path]) as bag:
-        for topic, _, data in bag.messages():
-            image: Any = bag.deserialize(data, topic.msgtype)
-            yield image.data.reshape(image.height, image.width, 3)
+    return (image.data.reshape(image.height, image.width, 3) for image in camera_messages(path))
+
+
+def read_h264_bag(path: Path) -> Iterator[np.ndarray]:
+    decoder, reformatter = av.CodecContext.create("h264", "r"), av.video.reformatter.VideoReformatter()
+    decoder.thread_count = 1
+    for message in camera_messages(path):
+        for frame in decoder.decode(av.Packet(message.data.tobytes())):
+            yield reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
 
 
 def write_video(path: Path, count: int) -> None:
-    video = cv2.VideoWriter(str(path), int.from_bytes(b"mp4v", "little"), 30, next(clip(1)).shape[1::-1])
-    for frame in clip(count):
-        video.write(frame)
-    video.release()
+    with VideoWriter(path, 30) as video:
+        for frame in clip(count):
+            video.write(frame)
 
 
 def read_video(path: Path) -> Iterator[np.ndarray]:
@@ -90,17 +136,20 @@ def read_folder(path: Path) -> Iterator[np.ndarray]:
 
 
 KINDS = {
-    "MCAP bag": ("mcap", lambda path, count: write_bag(path, count, StoragePlugin.MCAP), read_bag),
-    "SQLite bag": ("sqlite", lambda path, count: write_bag(path, count, StoragePlugin.SQLITE3), read_bag),
+    "MCAP bag": ("mcap", write_bag, read_bag),
+    "MCAP bag, zstd": ("zstd", partial(write_bag, is_compressed=True), read_bag),
+    "MCAP bag with an earlier clock": ("clock", partial(write_bag, has_earlier_clock=True), read_bag),
+    "MCAP bag of H.264": ("h264", partial(write_bag, camera=h264_packets), read_h264_bag),
+    "SQLite bag": ("sqlite", partial(write_bag, storage=StoragePlugin.SQLITE3), read_bag),
     "video": ("clip.mp4", write_video, read_video),
     "folder": ("frames", write_folder, read_folder),
 }
 
 
-def seconds_for(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
+def seconds_for(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    began = clock()
     work()
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def run_program(*words: object) -> str:
@@ -122,7 +171,7 @@ def speed_row(kind: str, path: Path, read: Callable[[Path], Iterator[np.ndarray]
                 raise SystemExit(f"ocst track failed on the {kind}")
 
     jobs = (command, lambda: sum(1 for _ in read(path)), track_alone)
-    rounds = [[seconds_for(job) for job in jobs] for _ in range(repeats)]
+    rounds = [[seconds_for(job, time.process_time) for job in jobs] for _ in range(repeats)]
     whole, decoding, tracking = 1e3 * np.min(rounds, axis=0) / len(frames)
     measured = f"{whole / (decoding + tracking):.2f} times ({whole:.2f} ms against {decoding:.2f} + {tracking:.2f})"
     return [f"`ocst track`, {kind}, against decoding plus tracking", "at most 1.2 times", measured]
