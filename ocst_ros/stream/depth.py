@@ -25,6 +25,7 @@ CLEAR_LEAD = 3.0  # times the next layer's share, by which a layer is the target
 LEAST_STEP, STEP_SHARE, DOUBLING_TIME = 0.1, 0.05, 0.4
 # A target that does not stand out must fill this much: of the box at its last depth, or else of the box's middle.
 FILLS_BOX, FILLS_MIDDLE = 0.25, 0.75
+LEAST_OF_PASSER, PASSER_TIME = 0.1, 1.0  # its share of the box, and how long it is remembered
 MARGIN = 0.25  # of the box, on each side
 
 
@@ -83,50 +84,77 @@ class Layer(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """The last depth, with the box's size and the time."""
+    """Something's depth, with the size of the box and the time."""
 
     depth: float
     size: float
     time: float
 
-    @property
-    def step(self) -> float:
-        return LEAST_STEP + STEP_SHARE * self.depth
-
-    def allows(self, depth: float, size: float, time: float) -> bool:
-        """Whether the target can be there by now. It may have come as much nearer as its box has grown."""
-        nearest, farthest = sorted((self.depth, self.depth * self.size / size))
-        slack = self.step * (1 + abs(time - self.time) / DOUBLING_TIME)
-        return nearest - slack <= depth <= farthest + slack
+    def allows(self, later: "Fix") -> bool:
+        """Whether it can be there by then. It may have come as much nearer as its box has grown."""
+        nearest, farthest = sorted((self.depth, self.depth * self.size / later.size))
+        slack = _step(self.depth) * (1 + abs(later.time - self.time) / DOUBLING_TIME)
+        return nearest - slack <= later.depth <= farthest + slack
 
 
 class DepthTrack:
-    """One target's depth from frame to frame."""
+    """One target's depth from frame to frame.
+
+    What was seen in front of the target is followed too, and never taken for it, even if the box goes off with it.
+    """
 
     def __init__(self) -> None:
         self._last: Fix | None = None
+        self._passer: Fix | None = None
         self._has_stood_out = False
 
     def update(self, image: DepthImage, box: Box, frame_size: tuple[int, int], time: float) -> float:
         """The depth, or a ValueError that says why it is unknown."""
         depths, is_inside = image.sample(box, frame_size)
-        if np.count_nonzero(depths[:_IN_BOX]) < LEAST_IN_LAYER * _IN_BOX:
+        in_box = depths[:_IN_BOX][depths[:_IN_BOX] > 0]
+        if len(in_box) < LEAST_IN_LAYER * _IN_BOX:
             raise NoDepthError("the depth image has no values in the box")
         last, size, layers = self._last, math.sqrt(box.area), _layers(depths, is_inside)
-        if last and (allowed := [layer.depth for layer in layers if last.allows(layer.depth, size, time)]):
+        if last and (allowed := self._allowed(last, [Fix(layer.depth, size, time) for layer in layers])):
             depth, self._has_stood_out = min(allowed, key=lambda depth: abs(depth - last.depth)), True
         elif layers and not last:
             if len(layers) > 1 and layers[0].share < CLEAR_LEAD * layers[1].share:
                 raise ValueError(f"the box holds things at {layers[0].depth:.2f} m and at {layers[1].depth:.2f} m")
             depth, self._has_stood_out = layers[0].depth, True
-        elif last and (self._has_stood_out or not layers) and (same := _still_there(depths, last, time)):
+        elif last and (self._has_stood_out or not layers) and (same := _still_there(in_box, last, time)):
             depth = same
+        elif last and (layers or self._has_stood_out):
+            raise _unlike(last)
         else:
             depth = _flat_depth(depths, is_inside)
-            if last and (layers or self._has_stood_out or not last.allows(depth, size, time)):
-                raise ValueError(f"nothing in the box is like the target, which was at {last.depth:.2f} m")
+            if last and not self._allowed(last, [Fix(depth, size, time)]):
+                raise _unlike(last)
         self._last = Fix(depth, size, time)
+        if len(in_front := in_box[in_box < depth - _step(depth)]) > LEAST_OF_PASSER * len(in_box):
+            self._passer = Fix(_median(in_front), size, time)
         return depth
+
+    def _allowed(self, last: Fix, candidates: list[Fix]) -> list[float]:
+        """The depths that may be the target's."""
+        allowed = []
+        for each in candidates:
+            passer = self._passer
+            if passer and abs(each.time - passer.time) < PASSER_TIME and passer._replace(size=each.size).allows(each):
+                has_the_box = abs(passer.time - last.time) > DOUBLING_TIME
+                if has_the_box or abs(each.depth - passer.depth) < abs(each.depth - last.depth):
+                    self._passer = each
+                    continue
+            if last.allows(each):
+                allowed.append(each.depth)
+        return allowed
+
+
+def _step(depth: float) -> float:
+    return LEAST_STEP + STEP_SHARE * depth
+
+
+def _unlike(last: Fix) -> ValueError:
+    return ValueError(f"what is in the box is not the target, which was at {last.depth:.2f} m")
 
 
 def _layers(depths: np.ndarray, is_inside: np.ndarray) -> list[Layer]:
@@ -164,10 +192,9 @@ def _is_in_front(no_farther: np.ndarray, valid: np.ndarray, is_inside: np.ndarra
     return bool(no_farther.sum() <= 0.8 * max(valid[1:].sum(), beside * valid[0] / in_box))
 
 
-def _still_there(depths: np.ndarray, last: Fix, time: float) -> float | None:
+def _still_there(in_box: np.ndarray, last: Fix, time: float) -> float | None:
     """For a target that has come to stand beside or against something."""
-    in_box = depths[:_IN_BOX][depths[:_IN_BOX] > 0]
-    near = in_box[np.abs(in_box - last.depth) < last.step]
+    near = in_box[np.abs(in_box - last.depth) < _step(last.depth)]
     is_there = abs(time - last.time) < DOUBLING_TIME and len(near) >= FILLS_BOX * len(in_box)
     return _median(near) if is_there else None
 
@@ -180,7 +207,7 @@ def _flat_depth(depths: np.ndarray, is_inside: np.ndarray) -> float:
     if len(valid) * max(len(beside), 1) <= FILLS_MIDDLE * len(middle) * np.count_nonzero(beside):
         raise NoDepthError("the depth image has a hole where the target is")
     depth = _median(valid)
-    if np.count_nonzero(np.abs(valid - depth) < LEAST_STEP + STEP_SHARE * depth) < FILLS_MIDDLE * len(valid):
+    if np.count_nonzero(np.abs(valid - depth) < _step(depth)) < FILLS_MIDDLE * len(valid):
         raise ValueError("nothing in the box stands out from its surroundings")
     return depth
 

@@ -57,6 +57,16 @@ def test_someone_who_passes_in_front_gives_the_targets_depth_or_none(passer, gap
     assert list(found.values()) == pytest.approx([3.0] * len(found), abs=0.05)
 
 
+def test_a_box_that_goes_off_with_a_passer_gets_no_depth_until_it_is_back():
+    track, passer = DepthTrack(), BOX.scaled(1.5, 1.5)
+    measure(scene((SHAPES["column"], 3.0)), track)
+    measure(scene((SHAPES["column"], 3.0), ([passer.moved(-120, 0)], 2.0)), track, 0.1)
+    for index, distance in enumerate(np.linspace(2, 4, 40)):
+        with pytest.raises(ValueError, match="not the target"):
+            measure(scene(([passer], distance)), track, 0.2 + index / 10, passer)
+    assert measure(scene((SHAPES["column"], 3.0)), track, 4.2) == pytest.approx(3, abs=0.05)
+
+
 def test_a_pillar_in_the_first_frame_is_not_the_target():
     assert measure(scene((SHAPES["column"], 3.0), ([Box(230, 0, 75, 480)], 1.5))) == pytest.approx(3, abs=0.05)
 
