@@ -10,15 +10,28 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from ocst_ros import Box
 from ocst_ros.io.dds import our_profile, private_environment
 
 sys.path.extend(str(Path(__file__).resolve().parents[1] / folder) for folder in ("test", "test/ros"))
 import vision_messages
 from detector import detections
-from harness import NodeProcess, Probe, header, image_message
+from harness import FRAME_PERIOD_NS, LATCHED, NodeProcess, Probe, header, image_message, pinhole, selection
 from scene import as_text, picture
 
-__all__ = ["Probe", "as_text", "detections", "header", "image_message", "picture", "vision_messages"]
+__all__ = [
+    "FRAME_PERIOD_NS",
+    "LATCHED",
+    "Probe",
+    "as_text",
+    "detections",
+    "header",
+    "image_message",
+    "picture",
+    "pinhole",
+    "selection",
+    "vision_messages",
+]
 
 
 @contextlib.contextmanager
@@ -39,6 +52,20 @@ def running(namespace: str, **options: Any) -> Iterator[NodeProcess]:
         yield node
     finally:
         node.stop()
+
+
+def ros_detections(boxes: list[Box], stamp: int = 0) -> Any:
+    """Call `vision_messages.provide` first."""
+    from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
+
+    message = Detection2DArray(header=header(stamp))
+    for box in boxes:
+        found = Detection2D(results=[ObjectHypothesisWithPose()])
+        found.results[0].hypothesis.score = 0.9
+        found.bbox.center.position.x, found.bbox.center.position.y = box.centre
+        found.bbox.size_x, found.bbox.size_y = float(box.width), float(box.height)
+        message.detections.append(found)
+    return message
 
 
 def spin_until(probe: Probe, moment: float) -> None:

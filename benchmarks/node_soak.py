@@ -3,50 +3,86 @@
 import argparse
 import time
 
+import numpy as np
+from geometry_msgs.msg import PolygonStamped, PoseStamped
 from node_rig import (
+    FRAME_PERIOD_NS,
+    LATCHED,
     Probe,
     as_text,
     image_message,
     megabytes,
     picture,
+    pinhole,
     private_probe,
     report,
+    ros_detections,
     running,
+    selection,
     spin_until,
     thread_seconds,
     vision_messages,
 )
-from sensor_msgs.msg import RegionOfInterest
+from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 
 from ocst_ros import Box
 
 PATH = [Box(20 + 4 * min(step, 100 - step), 60, 48, 48) for step in range(100)]
 OTHER = Box(240, 170, 48, 48)
-# In every cycle the target is hidden for a while, the track is moved to another object, and it is moved back.
-CYCLE, HIDDEN, RESTARTS = 500, range(200, 230), (400, 450)
+# In every cycle the target is hidden for a while, the track is moved to another object, and a tap moves it back.
+CYCLE, HIDDEN, MOVE, TAP = 500, range(200, 230), 400, 450
+TRANSITIONS = {120: ["deactivate"], CYCLE - 1: ["deactivate", "cleanup", "configure"]}
+LATE = 9  # frames, for detections and taps
 FAULTS = [("height", 999), ("encoding", "h264"), ("step", 1), ("width", 9000)]
 
 
+def depth_of(box: Box) -> Image:
+    millimetres = np.full((240, 320), 5000, np.uint16)
+    millimetres[box.y : box.y + box.height, box.x : box.x + box.width] = 2000
+    return image_message(millimetres, "16UC1")
+
+
 def soak(probe: Probe, frames: int) -> None:
+    environment = vision_messages.provide(("vision_msgs", "tf2_msgs"))
+    from vision_msgs.msg import Detection2DArray
+
     visible, hidden = [image_message(picture(box, OTHER)) for box in PATH], image_message(picture(None, OTHER))
-    malformed = [image_message(picture()) for _ in FAULTS]
+    malformed, depths = [image_message(picture()) for _ in FAULTS], [depth_of(box) for box in PATH]
     for message, fault in zip(malformed, FAULTS, strict=True):
         setattr(message, *fault)
-    lost = 0
-    with running(probe.namespace, initial_box=as_text(PATH[0])) as node:
-        camera, rois = probe.camera(), probe.publisher(RegionOfInterest, "target/init_roi")
+    lost = placed = 0
+    probe.node.create_publisher(CameraInfo, "camera_info", LATCHED).publish(pinhole(320, 240, 200))
+    options = {"initial_box": as_text(PATH[0]), "target_frame": "target"}
+    with running(probe.namespace, environment=environment, **options) as node:
+        poses, camera = probe.collect(PoseStamped, "target/pose"), probe.camera()
+        rois, depth = probe.publisher(RegionOfInterest, "target/init_roi"), probe.publisher(Image, "depth")
+        operator = probe.publisher(PolygonStamped, "target/select")
+        detector = probe.publisher(Detection2DArray, "detections")
         for index in range(frames):
+            step, moment, late = index % len(PATH), index % CYCLE, PATH[(index - LATE) % len(PATH)]
             if index == frames // 10:
                 after_warm_up = megabytes(node)
             if index % 100 == 99:
                 camera.send(malformed[index // 100 % len(malformed)])
-            lost += camera.step(hidden if index % CYCLE in HIDDEN else visible[index % len(PATH)]).lost
+            answer = camera.step(hidden if moment in HIDDEN else visible[step])
+            depths[step].header, late_stamp = answer.header, camera.stamp - LATE * FRAME_PERIOD_NS
+            depth.publish(depths[step])
+            if index % 3 == 0:
+                detector.publish(ros_detections([late], late_stamp))
+            lost, placed = lost + answer.lost, placed + len(poses)
             camera.polygons.clear()
-            if index % CYCLE in RESTARTS:
-                x, y, width, height = OTHER if index % CYCLE == RESTARTS[0] else PATH[index % len(PATH)]
-                rois.publish(RegionOfInterest(x_offset=x, y_offset=y, width=width, height=height))
+            poses.clear()
+            if moment == MOVE:
+                rois.publish(RegionOfInterest(x_offset=OTHER.x, y_offset=OTHER.y, width=48, height=48))
+            elif moment == TAP:
+                operator.publish(selection([late.centre], late_stamp))
+            elif moment in TRANSITIONS:
+                assert probe.change_state(*TRANSITIONS[moment])
+                probe.wait_until(lambda: not camera.publisher.get_subscription_count())
+                assert probe.change_state("activate")
+                probe.wait_until(camera.publisher.get_subscription_count)
         growth = megabytes(node) - after_warm_up
-    print(f"{frames} frames answered, {lost} lost, {frames // 100} malformed; exit status {node.process.returncode}")
+    print(f"{frames} frames answered, {lost} lost, {placed} poses; exit status {node.process.returncode}")
     report("growth of resident memory after the first tenth", growth, "MB", 5)
 
 

@@ -35,7 +35,9 @@ class SimulatedClock:
             return 0
         for subscription in self._node.subscriptions:
             if subscription.msg_type is Clock:
-                subscription.callback_group = self._gate
+                # Fast DDS would also wake the executor through the events, for as long as a message is unread.
+                for entity in (subscription, *subscription.event_handlers):
+                    entity.callback_group = self._gate  # type: ignore[attr-defined]
                 with subscription.handle:
                     taken = subscription.handle.take_message(Clock, False)
                 if taken:
