@@ -136,9 +136,11 @@ def write_video(path, frames, rate=25):
     return path
 
 
-def encode(path, frames, codec="libx264", layout="yuv420p", sound_seconds=0, first=0, title="", **options):
+def encode(
+    path, frames, codec="libx264", layout="yuv420p", sound_seconds=0, first=0, title="", mp4="faststart", **options
+):
     """At 25 frames a second. Frames that are None are left out, and those before 0 are kept but not shown."""
-    with av.open(str(path), "w", container_options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as file:
+    with av.open(str(path), "w", container_options={"movflags": mp4} if path.suffix == ".mp4" else {}) as file:
         file.metadata["title"] = title
         video = file.add_stream(codec, 25, {"g": "10", **options})
         encoder = video.codec_context

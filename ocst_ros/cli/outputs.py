@@ -52,6 +52,7 @@ class Outputs:
             if target.is_dir():
                 target.rename(draft.with_name("older" if draft.name == "old" else "old"))
             draft.replace(target)
+        self._drafts.clear()
         return [target.relative_to(Path.cwd()) if _is_within(target, Path.cwd()) else target for target in written]
 
     def __enter__(self) -> "Outputs":

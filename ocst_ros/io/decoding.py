@@ -8,6 +8,8 @@ from ocst_ros.frame import MAX_SIDE
 
 # A few bytes can claim a picture of gigabytes. FFmpeg counts its own padding too.
 SIZE_LIMIT = {"max_pixels": str((MAX_SIDE + 64) ** 2)}
+# FFmpeg's numbers for the colour matrices that it can convert. A camera may claim any.
+_MATRICES, _UNSPECIFIED = (0, 1, 4, 5, 6, 7, 9), 2
 
 
 class Decoder:
@@ -34,5 +36,7 @@ class Decoder:
         """Upright, as uint8 BGR. Deep grey, and colour of over 10 bits, may use a narrow band, so they get uint16."""
         bits, is_grey = frame.format.components[0].bits, frame.format.name.startswith("gray")
         layout = "gray16le" if is_grey and bits > 8 else "bgr48le" if bits > 10 else "bgr24"
+        if frame.colorspace not in _MATRICES:
+            frame.colorspace = _UNSPECIFIED
         converted = self._reformatter.reformat(frame, format=layout, threads=1)
         return np.ascontiguousarray(np.rot90(converted.to_ndarray(), round(frame.rotation / 90)))

@@ -16,7 +16,7 @@ from ocst_ros.io.files import natural_key
 from ocst_ros.io.recorded_image import IMAGE_SUFFIXES, RecordedImage
 from ocst_ros.io.stamps import stamp_of
 from ocst_ros.io.type_names import IMAGE_TYPES, VIDEO_TYPES
-from ocst_ros.io.video_reader import open_video, read_video
+from ocst_ros.io.video_reader import open_video, read_video, stated_frames
 
 DEFAULT_FRAME_RATE = 30.0
 
@@ -122,7 +122,8 @@ class Video(Recording):
         with container:
             rates = (float(rate or 0) for rate in (stream.guessed_rate, stream.average_rate))
             self._frame_rate = next((rate for rate in rates if 0 < rate < 1000), DEFAULT_FRAME_RATE)
-            self.frame_count = stream.frames or round((container.duration or 0) / 1e6 * self._frame_rate) or None
+            seconds = (container.duration or 0) / 1e6
+            self.frame_count = stated_frames(stream) or round(seconds * self._frame_rate) or None
 
     @property
     def frame_rate(self) -> float:

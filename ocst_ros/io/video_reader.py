@@ -25,6 +25,7 @@ _OPTIONS = {
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would show a text file as a video of a terminal.
 _SLACK_SECONDS = 0.5  # by which a whole file may end before its header says
+_LEAST_READ, _INDEX_BYTES = 0.95, 20_000  # The rest of a whole file may be its index.
 
 # Some demuxers skip damage and only log it. Two files may log the same words.
 av.logging.set_level(av.logging.ERROR)
@@ -51,6 +52,11 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
     raise ValueError(f"{path} {problem}")
 
 
+def stated_frames(stream: av.VideoStream) -> int:
+    """0 if the header does not say. An AVI that was written to a pipe has 2**30 for that."""
+    return stream.frames if stream.frames < 2**30 else 0
+
+
 def read_video(path: Path, frame_rate: float) -> Iterator[RecordedImage]:
     """The frames and the gaps, and then DamagedRecording if the file is cut off."""
     container, stream = open_video(path)
@@ -72,7 +78,7 @@ class _Reader:
         self._newest = -period  # the latest time of any packet, decoded or not
         self._damaged_until = -math.inf
         self._number, self._stamp = -1, -period  # of the last frame
-        self._seconds_read = 0.0
+        self._seconds_read, self._bytes_read = 0.0, 0
 
     def images(self, path: Path) -> Iterator[RecordedImage]:
         for packet in self._packets():
@@ -82,11 +88,14 @@ class _Reader:
             raise DamagedRecording(f"{path} has no frame that FFmpeg can decode")
         if self._seconds_read < (promised := self._seconds_promised()) - _SLACK_SECONDS:
             raise DamagedRecording(f"{path} cannot be read to its end: its header promises {promised:.1f} s")
+        # A fragmented MP4 ends at its first damaged fragment, and promises no more.
+        if self._damaged_until == math.inf and self._bytes_read < _LEAST_READ * path.stat().st_size - _INDEX_BYTES:
+            raise DamagedRecording(f"{path} cannot be read to its end: nothing can be found after the damage")
         yield from self._gap_before(self._newest - self._origin + self._period)
 
     def _seconds_promised(self) -> float:
         if self._is_avi:  # FFmpeg shortens the duration of one that is cut off.
-            return float(self._stream.frames * (self._stream.time_base or 0))
+            return float(stated_frames(self._stream) * (self._stream.time_base or 0))
         if self._is_raw:  # Any duration is a guess from the bit rate.
             return 0.0
         # Containers differ on whether the duration counts from 0 or from their start. This is the earlier end.
@@ -106,6 +115,7 @@ class _Reader:
             if (start := packet.dts if packet.pts is None else packet.pts) is not None:
                 end = float((start + (packet.duration or 0)) * packet.time_base)
                 self._seconds_read = max(self._seconds_read, end)
+            self._bytes_read = max(self._bytes_read, (packet.pos or 0) + packet.size)
             if packet.size and packet.stream_index == self._stream.index:
                 yield packet
 

@@ -1,5 +1,6 @@
 """`--pick` in a real window, on a screen of its own, with a real mouse."""
 
+import importlib.util
 import os
 import shutil
 import signal
@@ -14,7 +15,8 @@ from recorded import csv_numbers, images, write_folder
 
 from ocst_ros.cli.main import main
 
-needs_screen = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb, xdotool")
+HAS_SCREEN = shutil.which("Xvfb") and shutil.which("xdotool") and importlib.util.find_spec("_tkinter")
+needs_screen = pytest.mark.skipif(not HAS_SCREEN, reason="needs Xvfb, xdotool and Tk")
 
 
 @pytest.fixture(scope="module")

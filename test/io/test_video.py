@@ -91,6 +91,24 @@ def test_a_video_that_is_cut_off_says_so(tmp_path, name):
     assert numbers == [*range(len(numbers))] and 18 <= len(numbers) <= 26
 
 
+def test_a_fragmented_mp4_does_not_end_at_its_damage_in_silence(tmp_path):
+    video = erase_frames(encode(tmp_path / "a.mp4", images(COUNT), mp4="frag_keyframe+empty_moov", qp="5"), 18, 21)
+    with pytest.raises(DamagedRecording, match="nothing can be found after the damage"):
+        list(open_recording(video))
+
+
+def test_an_avi_that_was_written_to_a_pipe_promises_nothing(tmp_path):
+    data = bytearray(encode(tmp_path / "a.avi", FRAMES).read_bytes())
+    length = data.index(b"strh") + 40
+    data[length : length + 4] = (2**30).to_bytes(4, "little")
+    (tmp_path / "a.avi").write_bytes(data)
+    assert_whole(tmp_path / "a.avi")
+
+
+def test_a_colour_matrix_that_ffmpeg_cannot_convert(tmp_path):
+    assert_whole(encode(tmp_path / "a.mp4", FRAMES, colorspace="smpte2085"))
+
+
 def test_a_thermal_video_keeps_its_depth(tmp_path):
     frames = [frame[:, :, 0].astype(np.uint16) + 7_900 for frame in FRAMES[:3]]
     records = open_recording(encode(tmp_path / "a.mkv", frames, "ffv1", "gray16le"))
