@@ -190,7 +190,8 @@ def catch_up_wait(first: int, is_new: bool) -> float:
         message.detections[0].id = "7"
         return message
 
-    manager = TrackManager(Tracker(search_radius=14), NodeSettings(initial_box="" if is_new else as_text(CIRCLE[first])))
+    settings = NodeSettings(initial_box="" if is_new else as_text(CIRCLE[first]))
+    manager = TrackManager(Tracker(search_radius=14), settings)
     path = [CIRCLE[(first + index) % LAP].moved(-250 * (index > 3), 0) for index in range(14)]
     for index, box in enumerate(path):
         manager.see(picture(None if index == 3 else box, size=(640, 480)), _stamp(index))

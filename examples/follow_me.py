@@ -12,6 +12,7 @@ import time
 
 import rclpy
 from geometry_msgs.msg import PoseStamped, Twist
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -25,16 +26,20 @@ class FollowMe(Node):
 
     def __init__(self) -> None:
         super().__init__("follow_me")
-        self.distance = self.declare_parameter("distance", 1.5).value  # metres
-        self.max_speed = self.declare_parameter("max_speed", 0.5).value  # m/s
-        self.max_turn = self.declare_parameter("max_turn", 1.0).value  # rad/s
-        self.gain = self.declare_parameter("gain", 2.0).value  # the share of an error that is mended in a second
-        self.timeout = self.declare_parameter("timeout", 0.3).value  # seconds
+        self.distance = self.number("distance", 1.5)  # metres
+        self.max_speed = self.number("max_speed", 0.5)  # m/s
+        self.max_turn = self.number("max_turn", 1.0)  # rad/s
+        self.gain = self.number("gain", 2.0)  # the share of an error that is mended in a second
+        self.timeout = self.number("timeout", 0.3)  # seconds
         self.last_pose, self.is_lost = -math.inf, False
         self.commands = self.create_publisher(Twist, "cmd_vel", 1)
         self.create_subscription(Bool, "target/lost", self.on_lost, 1)
         self.create_subscription(PoseStamped, "target/pose", self.on_pose, 1)
         self.create_timer(WATCH_PERIOD, self.watch)
+
+    def number(self, name: str, default: float) -> float:
+        """A parameter, for which 2 is as good as 2.0."""
+        return float(self.declare_parameter(name, default, ParameterDescriptor(dynamic_typing=True)).value)
 
     def on_pose(self, message: PoseStamped) -> None:
         self.last_pose, twist = time.monotonic(), Twist()

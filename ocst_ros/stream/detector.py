@@ -25,7 +25,7 @@ class Detector:
         newest, is_silent = self._timeline.newest, self._timeline.fault == SILENT
         if newest and is_silent and not (stamp and newest.stamp):
             return  # With no stamp to tie it to its frame, it would be put on whatever the camera shows next.
-        if is_silent or self._timeline.is_yet_to_come(stamp):
+        if not newest or is_silent or 0 < newest.stamp < stamp:
             self._waiting.append(message)
         else:
             self._use(message, settings)

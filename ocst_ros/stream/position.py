@@ -17,7 +17,7 @@ from ocst_ros.stream.history import STAMP_TOLERANCE_NS
 from ocst_ros.stream.settings import NodeSettings
 
 PATIENCE_SECONDS = 0.5  # that an image and its depth wait for each other
-MOST_DEPTHS, MOST_SIGHTINGS = 10, 64
+MOST_DEPTHS, MOST_SIGHTINGS = 16, 64
 UNASKED = "no depth is published, and target_height is 0"
 UNMATCHED = "no depth image comes with the stamp of an image"
 LOST = "the target is not held"

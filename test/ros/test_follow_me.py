@@ -17,7 +17,7 @@ PILLAR = pillar(6.3 + 1.7j)
 
 
 class Run:
-    def __init__(self, probe, start_node, start_example, environment, looks=1, timeout=3600.0):
+    def __init__(self, probe, start_node, start_example, environment, looks=1, timeout=3600):
         from vision_msgs.msg import Detection2D
 
         self.probe, self.robot, self.owner = probe, Robot(), person(looks, 3.0 + 0j)

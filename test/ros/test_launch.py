@@ -1,6 +1,7 @@
 """`ros2 launch` on this package, built by colcon into a workspace of the test's own."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -37,12 +38,12 @@ FILE_VALUES = {
 def launch(probe, workspace, tmp_path):
     processes = []
 
-    def start(**arguments):
+    def start(file=("ocst_ros", "track.launch.py"), **arguments):
         words = [f"{name}:={value}" for name, value in {"namespace": probe.namespace, **arguments}.items()]
-        script = '. install/local_setup.sh && exec ros2 launch ocst_ros track.launch.py "$@"'
+        script = '. install/local_setup.sh && exec ros2 launch "$@"'
         with (tmp_path / "log").open("w") as log:
             options = {"cwd": workspace, "stdout": log, "stderr": log, "start_new_session": True}
-            processes.append(subprocess.Popen(["sh", "-c", script, "sh", *words], **options))
+            processes.append(subprocess.Popen(["sh", "-c", script, "sh", *file, *words], **options))
         return processes[-1]
 
     yield start
@@ -67,8 +68,8 @@ def inputs(probe, image_topic):
     return [name for name in topics if probe.node.count_subscribers(name)]
 
 
-def parameters(probe):
-    reply = probe.call(GetParameters, "ocst_tracker/get_parameters", names=list(FILE_VALUES))
+def parameters(probe, node="ocst_tracker"):
+    reply = probe.call(GetParameters, f"{node}/get_parameters", names=list(FILE_VALUES))
     return dict(zip(FILE_VALUES, map(parameter_value_to_python, reply.values), strict=True))
 
 
@@ -115,6 +116,17 @@ def test_arguments_override_the_file_and_name_the_topics(probe, launch, params_f
     launch(params_file=params_file, **values, **topics)
     assert set(topics.values()) <= set(inputs(probe, topics["image_topic"]))
     assert parameters(probe) == values
+
+
+def test_the_manuals_two_trackers_get_only_their_own_arguments(probe, launch, params_file, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/gimbal.md").read_text("utf-8")
+    (tmp_path / "two.launch.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
+    launch([tmp_path / "two.launch.py"], params_file=params_file)
+    front, rear = (parameters(probe, f"/{name}/ocst_tracker") for name in ("front", "rear"))
+    assert front == rear | {"initial_box": "120,80,60,90"} and (rear["initial_box"], rear["algorithm"]) == (
+        "",
+        "corsvm",
+    )
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,13 @@ def test_a_late_detection_starts_on_its_own_frame_and_catches_up():
     assert holds(subject.report, walking(14)) and subject.report.class_id == "person"
 
 
+def test_a_detection_waits_for_the_next_frame_of_a_very_slow_camera():
+    subject = manager()
+    play(subject, [0])
+    subject.take_detections(detections(stamp(300), (walking(1), ("person", 0.9))))
+    assert holds(play(subject, [1], stamps=lambda _: stamp(300)), walking(1))
+
+
 def test_a_detection_that_overtakes_its_frame_waits_for_it():
     subject = manager()
     play(subject, range(2))

@@ -27,6 +27,14 @@ def test_levels_and_reasons():
     assert health.status(HELD, Range(), "unplugged", 5)[:2] == ("ERROR", "no images: unplugged")
 
 
+def test_a_refused_target_warns_once_and_stays_in_the_values():
+    health = Health(now=0)
+    for now, level in ((1, "WARN"), (2, "OK")):
+        health.note_refused_targets(1, "too old")
+        status = health.status(HELD, Range(), "", now)
+        assert (status.level, status.values["last_target_refusal"]) == (level, "too old")
+
+
 def test_a_flood_is_limited_and_drowns_no_other_kind():
     written, now = [], 0.0
     log = LimitedLog(written.append, lambda: now)
