@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PolygonStamped
 from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
@@ -80,11 +81,28 @@ class Player:
     def connect(self, seconds: float) -> None:
         """Wait until the node is ready, which it shows by subscribing to images."""
         problem = f"no tracker node is ready in the namespace {self._node.get_namespace()}"
-        self._tracker_name, self._inputs = self._await(lambda: self._flags and self._find_node(), problem, seconds)
-        self._image_type = next(kind for kind in IMAGE_TYPES if kind in self._inputs)
-        self.image_topic = self._inputs[self._image_type]
+        name, namespace, topics = self._await(lambda: self._flags and self._find_node(), problem, seconds)
+        self._tracker_name = f"{namespace.rstrip('/')}/{name}"
+        self.image_topic = self._ask_for_camera(name, namespace)
+        self._image_type = topics[self.image_topic]
+        self._inputs = {kind: topic for topic, kind in topics.items()} | {self._image_type: self.image_topic}
         self._greet_node()
         self._refuse_other_cameras(own_publishers=0)
+
+    def _ask_for_camera(self, name: str, namespace: str) -> str:
+        """Its depth topic has the same type, and either may be remapped. Only its diagnostics tell them apart."""
+        cameras: list[str] = []
+
+        def note(report: DiagnosticArray) -> None:
+            cameras.extend(each.hardware_id for each in report.status if f"/{each.name}" == own_name)
+
+        own_name = f"{self._tracker_name}: tracking"
+        published = self._node.get_publisher_names_and_types_by_node(name, namespace)
+        topic = next((topic for topic, kinds in published if kinds[0].endswith("/DiagnosticArray")), "/diagnostics")
+        listener = self._node.create_subscription(DiagnosticArray, topic, note, 100)
+        camera = self._await(lambda: cameras, "the node publishes no diagnostics")[0]
+        self._node.destroy_subscription(listener)
+        return camera
 
     def _refuse_other_cameras(self, own_publishers: int) -> None:
         """Checked at every frame too, since DDS may discover a camera late."""
@@ -179,8 +197,8 @@ class Player:
         while self.answered < self.sent and time.monotonic() < deadline:
             self._executor.spin_once(POLL_SECONDS)
 
-    def _find_node(self) -> tuple[str, dict[str, str]] | None:
-        """The full name of the node that publishes our target/polygon, and its input topics by type."""
+    def _find_node(self) -> tuple[str, str, dict[str, str]] | None:
+        """The name and namespace of the node that publishes our target/polygon, and the types of its input topics."""
         for tracker in self._node.get_publishers_info_by_topic(self._node.resolve_topic_name("target/polygon")):
             if not tracker.node_namespace.startswith("/"):  # A publisher is discovered before its node is.
                 continue
@@ -188,9 +206,9 @@ class Player:
                 topics = self._node.get_subscriber_names_and_types_by_node(tracker.node_name, tracker.node_namespace)
             except NodeNameNonExistentError:  # It has just gone.
                 continue
-            inputs = {kinds[0]: topic for topic, kinds in topics}
-            if inputs.keys() & IMAGE_TYPES:
-                return f"{tracker.node_namespace.rstrip('/')}/{tracker.node_name}", inputs
+            inputs = {topic: kinds[0] for topic, kinds in topics}
+            if set(inputs.values()) & set(IMAGE_TYPES):
+                return tracker.node_name, tracker.node_namespace, inputs
         return None
 
     def _publisher(self, kind: str) -> Any:

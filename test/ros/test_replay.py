@@ -207,12 +207,13 @@ def test_detections_and_camera_info_are_replayed(probe, start_node, start_replay
     assert (ray.x / ray.z, ray.y / ray.z) == pytest.approx(((x - WIDTH / 2) / 500, (y - HEIGHT / 2) / 500), abs=0.02)
 
 
-def test_the_nodes_camera_is_taken_and_a_bad_frame_skipped(probe, start_node, start_replay, tmp_path):
+@pytest.mark.parametrize("depth_topic", ["/a_depth", "/z_depth"])
+def test_the_nodes_camera_is_taken_and_a_bad_frame_skipped(probe, start_node, start_replay, tmp_path, depth_topic):
     frames = [image(0), image(1, encoding="nonsense"), image(2)]
     bag = write_bag(tmp_path / "bag", frames, [(0, "/rear", image(110))], topic="/front")
-    start_node("-r", "image:=/front", initial_box=FIRST_BOX)
+    start_node("-r", "image:=/front", "-r", f"depth:={depth_topic}", initial_box=FIRST_BOX)
     output = finish(probe, start_replay(bag, "--step"))
-    assert "frame 1 is skipped: the encoding 'nonsense'" in output
+    assert "frame 1 skipped: the encoding 'nonsense'" in output
     assert "sent 2 frames, of which the node answered 2; 1 unusable" in output
 
 
