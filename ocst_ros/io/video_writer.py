@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 ENCODERS = {
-    ".webm": ("libvpx", {"deadline": "realtime", "cpu-used": "4", "crf": "10", "b": "20M"}),
+    ".webm": ("libvpx", {"deadline": "realtime", "cpu-used": "-8", "crf": "24", "b": "20M"}),
     ".mp4": ("libx264", {"preset": "veryfast", "crf": "20"}),
 }
 _BT601 = 6  # What the conversion from BGR uses. Unless told, players take large pictures for BT.709.
