@@ -1,6 +1,9 @@
 """Compressed video through PyAV: what video files and bags of H.264 or H.265 share."""
 
+import logging
+
 import av
+import av.logging
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
@@ -10,6 +13,16 @@ from ocst_ros.frame import MAX_SIDE
 SIZE_LIMIT = {"max_pixels": str((MAX_SIDE + 64) ** 2)}
 # FFmpeg's numbers for the colour matrices that it can convert. A camera may claim any.
 _MATRICES, _UNSPECIFIED = (0, 1, 4, 5, 6, 7, 9), 2
+
+# FFmpeg skips some damage and only logs it, so its log is read, though not shown. Two files may log the same words.
+av.logging.set_level(av.logging.WARNING)
+av.logging.set_skip_repeated(False)
+logging.getLogger("libav").addHandler(logging.NullHandler())
+
+
+def tells_of_damage(log: list[tuple[int, str, str]], source: str) -> bool:
+    """In what an `av.logging.Capture` holds from this demuxer or decoder."""
+    return any(name == source and (level <= av.logging.ERROR or "corrupt" in text) for level, name, text in log)
 
 
 class Decoder:

@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from ocst_ros.frame import MAX_SIDE
 from ocst_ros.io.bags.reader import DamagedRecording
-from ocst_ros.io.decoding import SIZE_LIMIT, Decoder
+from ocst_ros.io.decoding import SIZE_LIMIT, Decoder, tells_of_damage
 from ocst_ros.io.recorded_image import RecordedImage
 from ocst_ros.io.stamps import SECOND
 
@@ -25,18 +25,14 @@ _OPTIONS = {
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would show a text file as a video of a terminal.
 _SLACK_SECONDS = 0.5  # by which a whole file may end before its header says
+_DOUBT = SECOND  # FFmpeg reads ahead, so damage may lie this far after the place at which it is logged.
 _LEAST_READ, _INDEX_BYTES = 0.95, 20_000  # The rest of a whole file may be its index.
-
-# Some demuxers skip damage and only log it. Two files may log the same words.
-av.logging.set_level(av.logging.ERROR)
-av.logging.set_skip_repeated(False)
 
 
 def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
     """The container, to be closed, and its main video stream. Raises ValueError if there is none."""
     try:
-        with av.logging.Capture():
-            container = av.open(str(path.absolute()), "r", options=_OPTIONS, **_ANY_TITLE)
+        container = av.open(str(path.absolute()), "r", options=_OPTIONS, **_ANY_TITLE)
     except av.FFmpegError as error:
         cause = error.log[2].strip() if error.log else error.strerror
         raise ValueError(f"{path} is not a bag, and not a video that FFmpeg can read: {cause}") from None
@@ -59,15 +55,17 @@ def stated_frames(stream: av.VideoStream) -> int:
 
 def read_video(path: Path, frame_rate: float) -> Iterator[RecordedImage]:
     """The frames and the gaps, and then DamagedRecording if the file is cut off."""
-    container, stream = open_video(path)
+    with av.logging.Capture() as log:  # Opening reads the first packets.
+        container, stream = open_video(path)
     with container:
-        yield from _Reader(container, stream, round(SECOND / frame_rate)).images(path)
+        starts_damaged = tells_of_damage(log, container.format.name)
+        yield from _Reader(container, stream, round(SECOND / frame_rate), starts_damaged).images(path)
 
 
 class _Reader:
-    """A step in the stamps is a gap only between damage and the next key frame; elsewhere the frame rate varies."""
+    """A step in the stamps is a gap from damage until just after the next key frame. Elsewhere the rate varies."""
 
-    def __init__(self, container: InputContainer, stream: av.VideoStream, period: int) -> None:
+    def __init__(self, container: InputContainer, stream: av.VideoStream, period: int, starts_damaged: bool) -> None:
         self._container, self._stream, self._period = container, stream, period
         self._decoder = Decoder(stream.codec_context)
         self._is_avi = container.format.name == "avi"
@@ -76,7 +74,7 @@ class _Reader:
         self._origin: int | None = None  # the time of frame 0
         self._first_key: int | None = None
         self._newest = -period  # the latest time of any packet, decoded or not
-        self._damaged_until = -math.inf
+        self._damaged_until = math.inf if starts_damaged else -math.inf
         self._number, self._stamp = -1, -period  # of the last frame
         self._seconds_read, self._bytes_read = 0.0, 0
 
@@ -110,7 +108,7 @@ class _Reader:
                     packet = next(packets)
                 except (StopIteration, av.FFmpegError):
                     return
-            if any(source == self._container.format.name for _, source, _ in log):
+            if tells_of_damage(log, self._container.format.name):
                 self._note_damage()
             if (start := packet.dts if packet.pts is None else packet.pts) is not None:
                 end = float((start + (packet.duration or 0)) * packet.time_base)
@@ -120,10 +118,13 @@ class _Reader:
                 yield packet
 
     def _decode(self, packet: av.Packet | None) -> Iterator[RecordedImage]:
-        with av.logging.Capture():
+        with av.logging.Capture() as log:
             frames = self._decoder.decode(packet)
         if packet is not None:
             self._note_packet(packet, is_whole=frames is not None)
+        # A picture that is held back shows its damage too late. Other decoders complain of harmless things too.
+        if self._decoder.delay and tells_of_damage(log, self._stream.codec_context.name):
+            self._note_damage()
         for frame in frames or ():
             time = self._slots.popleft() if self._slots else self._time(frame.pts)
             if frame.is_corrupt:
@@ -131,7 +132,9 @@ class _Reader:
                 continue
             if self._origin is None:
                 self._origin = (time if self._damaged_until == -math.inf else self._first_key) or 0
-            stamp = self._stamp if time is None else time - self._origin
+            stamp = self._stamp + self._period if time is None else time - self._origin
+            if self._is_in_doubt() and 0 <= self._stamp - stamp < _DOUBT:
+                continue  # It comes too late, and has been counted in a gap.
             yield from self._gap_before(stamp)
             # The times of joined files start again.
             self._stamp = stamp if stamp > self._stamp else self._stamp + self._period
@@ -146,7 +149,7 @@ class _Reader:
         if packet.is_keyframe and self._first_key is None:
             self._first_key = max(time, self._time(self._stream.start_time) or 0)
         if packet.is_keyframe and self._damaged_until == math.inf:
-            self._damaged_until = time
+            self._damaged_until = time + _DOUBT
         if not is_whole:
             self._note_damage()
         elif self._is_avi or self._is_raw:  # Pictures take the packets' times in turn.
@@ -158,9 +161,12 @@ class _Reader:
         if self._first_key is not None:  # A capture may begin between key frames.
             self._damaged_until = math.inf
 
+    def _is_in_doubt(self) -> bool:
+        return (self._origin or 0) + self._stamp < self._damaged_until
+
     def _gap_before(self, stamp: int) -> Iterator[RecordedImage]:
         missing = round((stamp - self._stamp) / self._period) - 1
-        if missing > 0 and (self._origin or 0) + self._stamp < self._damaged_until:
+        if missing > 0 and self._is_in_doubt():
             first = self._stamp + self._period
             yield RecordedImage(self._number + 1, first, first, None, missing)
             self._number += missing

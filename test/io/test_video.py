@@ -74,6 +74,24 @@ def test_after_damage_frames_have_their_true_numbers_and_stamps(tmp_path, name, 
         gaps[0].frame()
 
 
+def test_damage_in_what_is_read_on_opening_is_a_gap_too(tmp_path):
+    video = encode(tmp_path / "a.mkv", [cv2.resize(frame, (640, 480)) for frame in FRAMES], qp="5", sc_threshold="0")
+    records = list(open_recording(erase_frames(video, 1, 3)))
+    assert [record.name for record in records if record.source is None] == ["frames 1 to 9"]
+    assert (records[-1].number, shown(records[-1])) == (COUNT - 1, COUNT - 1)
+
+
+def test_whole_packets_lost_from_a_transport_stream_are_a_gap(tmp_path):
+    video = encode(tmp_path / "a.ts", FRAMES, bf="0", qp="5")
+    with av.open(str(video)) as file:
+        places = [packet.pos for packet in file.demux(video=0)]
+    data = video.read_bytes()
+    video.write_bytes(data[: places[17]] + data[places[20] :])
+    records = list(open_recording(video))
+    assert [record.name for record in records if record.source is None] == ["frames 17 to 19"]
+    assert (records[-1].number, shown(records[-1])) == (COUNT - 1, COUNT - 1)
+
+
 @pytest.mark.parametrize("bad", [0, COUNT - 1])
 def test_a_bad_frame_at_either_end_is_a_gap_too(tmp_path, bad):
     records = list(open_recording(erase_frames(encode(tmp_path / "a.mov", FRAMES, **MJPEG), bad, bad)))

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 import av
-import av.logging
 import numpy as np
 
 from ocst_ros.io.bags.message_types import typestore
@@ -64,9 +63,7 @@ class _Stream:
             yield self._image(packet, None)
 
     def _decode(self, packet: av.Packet | None) -> Iterator[Message]:
-        with av.logging.Capture():
-            frames = self._decoder.decode(packet)
-        for frame in frames or ():
+        for frame in self._decoder.decode(packet) or ():
             if frame.pts in self._waiting:
                 shown = self._waiting.pop(frame.pts)
                 yield from self._passed_over(shown, frame.pts)
