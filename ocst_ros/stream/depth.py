@@ -20,6 +20,7 @@ FARTHEST = 200.0
 NEAREST_BIN, BIN_GROWTH = 0.03, 0.01  # a bin is 3 cm wide, and 1% of its depth more, as noise grows with distance
 WIDEST_GAP = 3  # bins, within one layer
 LEAST_IN_BIN, LEAST_IN_LAYER = 0.005, 0.04  # shares of the box
+MOST_IN_FRONT = 0.8  # of the surroundings, that may be as near as a layer
 CLEAR_LEAD = 3.0  # times the next layer's share, by which a layer is the target where nothing is known of it yet
 # How far the target may be from its last depth: in metres, and as a share of that. The sum doubles in DOUBLING_TIME.
 LEAST_STEP, STEP_SHARE, DOUBLING_TIME = 0.1, 0.05, 0.4
@@ -48,6 +49,7 @@ _IN_BOX, _ON_SIDE = 480, 80  # samples
 _SIDES = Box(-MARGIN, 0, MARGIN, 1), Box(1, 0, MARGIN, 1), Box(0, -MARGIN, 1, MARGIN), Box(0, 1, 1, MARGIN)
 _POINTS = np.vstack([_scattered(Box(0, 0, 1, 1), _IN_BOX), *(_scattered(side, _ON_SIDE) for side in _SIDES)]).T.copy()
 _FIRST_BINS = _BINS * np.repeat(range(5), [_IN_BOX, *[_ON_SIDE] * 4])  # of each point's own histogram
+_ALL_INSIDE = np.ones(_POINTS.shape[1], bool)
 _IS_MIDDLE = np.abs(_POINTS - 0.5).max(axis=0) < 0.25
 
 
@@ -70,17 +72,27 @@ class DepthImage(NamedTuple):
                 "the {}x{} depth is not registered to the {}x{} image".format(width, height, *frame_size)
                 + ", which has another shape"
             )
-        columns = _POINTS[0] * (box.width * wider) + box.x * wider
-        rows = _POINTS[1] * (box.height * taller) + box.y * taller
-        is_inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
-        values = self.pixels[(rows * is_inside).astype(int), (columns * is_inside).astype(int)]
-        is_valid = is_inside & (values > 0) & (values < min(FARTHEST / self.metres_per_unit, SATURATED))
-        return np.where(is_valid, values, 0).astype(float) * self.metres_per_unit, is_inside
+        x, y, across, down = box.x * wider, box.y * taller, box.width * wider, box.height * taller
+        columns, rows = (_POINTS[0] * across + x).astype(int), (_POINTS[1] * down + y).astype(int)
+        if MARGIN * across <= x < width - (1 + MARGIN) * across and MARGIN * down <= y < height - (1 + MARGIN) * down:
+            is_inside, values = _ALL_INSIDE, self.pixels[rows, columns]
+        else:
+            is_inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
+            values = np.where(is_inside, self.pixels[rows * is_inside, columns * is_inside], 0)
+        depths = np.multiply(values, self.metres_per_unit, dtype=float)
+        depths[~(depths < min(FARTHEST, (SATURATED - 1) * self.metres_per_unit)) | (depths < 0)] = 0
+        return depths, is_inside
 
 
 class Layer(NamedTuple):
     depth: float
     share: float  # of the box
+
+
+class _Bin(NamedTuple):
+    number: int
+    share: float
+    depth: float
 
 
 class Fix(NamedTuple):
@@ -111,7 +123,8 @@ class DepthTrack:
     def update(self, image: DepthImage, box: Box, frame_size: tuple[int, int], time: float) -> float:
         """The depth, or a ValueError that says why it is unknown."""
         depths, is_inside = image.sample(box, frame_size)
-        in_box = depths[:_IN_BOX][depths[:_IN_BOX] > 0]
+        in_box = depths[:_IN_BOX]
+        in_box = in_box[in_box > 0]
         if len(in_box) < LEAST_IN_LAYER * _IN_BOX:
             raise NoDepthError("the depth image has no values in the box")
         last, size, layers = self._last, math.sqrt(box.area), _layers(depths, is_inside)
@@ -161,35 +174,31 @@ def _layers(depths: np.ndarray, is_inside: np.ndarray) -> list[Layer]:
     """What stands out in the box, the largest first."""
     bins = _bin_of(depths).astype(int)
     counts = np.bincount(_FIRST_BINS + bins, minlength=5 * _BINS).reshape(5, _BINS)
-    occupied = np.flatnonzero(counts[0, 1:]) + 1
-    valid = counts[:, 1:].sum(axis=1)
-    shares = counts[:, occupied] / np.maximum(valid, _ON_SIDE / 4)[:, None]
-    sides = np.sort(shares[1:], axis=0)
-    # One side alone counts half: a head goes on into its body.
-    excess = (shares[0] - sides[-2] - sides[-1] / 2) * (valid[0] / _IN_BOX)
-    means = np.bincount(bins[:_IN_BOX], depths[:_IN_BOX])[occupied] / counts[0, occupied]
-
-    runs: list[list[tuple[int, float, float]]] = []
-    for entry in zip(occupied.tolist(), excess.tolist(), means.tolist(), strict=True):
-        if entry[1] > LEAST_IN_BIN:
-            if not runs or entry[0] - runs[-1][-1][0] > WIDEST_GAP:
+    sums = np.bincount(bins[:_IN_BOX], depths[:_IN_BOX])
+    in_box, *beside = counts[:, 1:].sum(axis=1).tolist()
+    # Few bins hold anything, and for so few, lists are faster than arrays.
+    runs: list[list[_Bin]] = []
+    for number in (counts[0] > LEAST_IN_BIN * _IN_BOX).nonzero()[0].tolist():
+        count, *on_sides = counts[:, number].tolist()
+        *_, second, most = sorted(one / max(valid, _ON_SIDE / 4) for one, valid in zip(on_sides, beside, strict=True))
+        excess = (count - in_box * (second + most / 2)) / _IN_BOX  # One side alone counts half: a head has a body.
+        if number and excess > LEAST_IN_BIN:
+            if not runs or number - runs[-1][-1].number > WIDEST_GAP:
                 runs.append([])
-            runs[-1].append(entry)
-    layers = []
-    for run in runs:
-        numbers, weights, values = zip(*run, strict=True)
-        if (share := sum(weights)) >= LEAST_IN_LAYER and _is_in_front(
-            counts[1:, 1 : numbers[-1] + 1], valid, is_inside
-        ):
-            median = np.interp(share / 2, np.cumsum(weights) - np.divide(weights, 2), values)
-            layers.append(Layer(float(median), share))
-    return sorted(layers, key=lambda layer: -layer.share)
+            runs[-1].append(_Bin(number, excess, float(sums[number]) / count))
+    # Some of the surroundings must lie behind a layer, or out of range. A room seen through a door has none there.
+    expected = max(sum(beside), in_box * np.count_nonzero(is_inside[_IN_BOX:]) / np.count_nonzero(is_inside[:_IN_BOX]))
+    layers = [_layer(run) for run in runs if counts[1:, 1 : run[-1].number + 1].sum() <= MOST_IN_FRONT * expected]
+    return sorted((layer for layer in layers if layer.share >= LEAST_IN_LAYER), key=lambda layer: -layer.share)
 
 
-def _is_in_front(no_farther: np.ndarray, valid: np.ndarray, is_inside: np.ndarray) -> bool:
-    """Whether some of the surroundings lie behind a layer, or out of range. A room seen through a door fails."""
-    in_box, beside = np.count_nonzero(is_inside[:_IN_BOX]), np.count_nonzero(is_inside[_IN_BOX:])
-    return bool(no_farther.sum() <= 0.8 * max(valid[1:].sum(), beside * valid[0] / in_box))
+def _layer(run: list[_Bin]) -> Layer:
+    """Its depth is the mean of its middle half, which neither an outstretched arm nor the bins' width moves."""
+    share, below, total = sum(each.share for each in run), 0.0, 0.0
+    for each in run:
+        total += each.depth * max(min(below + each.share, 0.75 * share) - max(below, 0.25 * share), 0)
+        below += each.share
+    return Layer(2 * total / share, share)
 
 
 def _still_there(in_box: np.ndarray, last: Fix, time: float) -> float | None:
