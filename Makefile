@@ -1,6 +1,6 @@
 PYTHON ?= python3
-SCORECARD ?= ../shared/scorecard.py
 SEQUENCES ?= ../shared/sequences
+CROWDS ?= ../shared/crowds
 TRAINING ?= ../shared/training
 SEED ?= 0
 # The release of PyTorch that made the shipped weights.
@@ -62,15 +62,21 @@ weights: $(VENV)/.train
 	$(BIN)/python -m training.train_judge $(TRAINING) ocst_ros/tracking/judge_without_matcher.json --seed $(SEED) --without-matcher
 
 bench: $(VENV)/.test
-ifneq ($(wildcard $(SCORECARD)),)
-	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst csrt
-	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst --hide
-	$(BIN)/python $(SCORECARD) $(SEQUENCES) corsvm ocst --jump
-	$(BIN)/python benchmarks/extensions.py $(SCORECARD) $(SEQUENCES) corsvm
-	$(BIN)/python benchmarks/extensions.py $(SCORECARD) $(SEQUENCES) ocst
-	$(BIN)/python benchmarks/presence.py $(SCORECARD) $(SEQUENCES) docs/presence.png
+ifneq ($(wildcard $(SEQUENCES)),)
+	$(BIN)/ocst evaluate $(SEQUENCES) --trackers corsvm ocst csrt
+	$(BIN)/ocst evaluate $(SEQUENCES) --trackers corsvm ocst --trial all
+	$(BIN)/python benchmarks/extensions.py $(SEQUENCES) corsvm --wall
+	$(BIN)/python benchmarks/extensions.py $(SEQUENCES) ocst
+	$(BIN)/python benchmarks/presence.py $(SEQUENCES) docs/presence.png
+	$(BIN)/python benchmarks/tap.py $(SEQUENCES)
+	$(BIN)/python benchmarks/detector.py $(SEQUENCES)
 else
-	@echo "No scorecard at $(SCORECARD): set SCORECARD and SEQUENCES to measure accuracy."
+	@echo "No clips at $(SEQUENCES): set SEQUENCES to measure accuracy."
+endif
+ifneq ($(wildcard $(CROWDS)),)
+	$(BIN)/python benchmarks/detector.py $(CROWDS)
+else
+	@echo "No clips at $(CROWDS): set CROWDS to measure swaps between people."
 endif
 	for name in $(BENCHMARKS); do \
 		echo "== $$name"; OCST_SEQUENCES=$(wildcard $(SEQUENCES)) $(BIN)/python benchmarks/$$name.py || exit; \

@@ -1,7 +1,7 @@
-"""What each part is worth, as a Markdown table: python benchmarks/extensions.py SCORECARD SEQUENCES [ALGORITHM]
+"""What each part is worth, as a Markdown table: python benchmarks/extensions.py SEQUENCES [ALGORITHM]
 
-Each row turns one thing off, by a setting or by overriding a name, and scores the tracker with the scorecard's own
-code: plain, and with the target hidden while the scene jumps. The judge is not fitted again.
+Each row turns one thing off, by a setting or by overriding a name, and scores the tracker as `ocst evaluate` does:
+plain, and in the `jump` trial. The judge is not fitted again. A cell has the tuning half, then the confirming half.
 """
 
 # ruff: noqa: E402
@@ -9,21 +9,19 @@ from ocst_ros.warm_up import use_one_thread
 
 use_one_thread()
 
-import argparse
 import contextlib
-import itertools
-import re
-import runpy
-from collections import defaultdict
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
+from clips import chosen_halves, clip_parser
 
-from ocst_ros.evaluation.tables import table
+from ocst_ros.evaluation.contenders import OURS, contender
+from ocst_ros.evaluation.metrics import score
+from ocst_ros.evaluation.sequences import LabelledSequence, label_files, run
+from ocst_ros.evaluation.tables import share_cell, table
+from ocst_ros.evaluation.trial_runs import mean_scores, run_trial, suits_trials
 
 MOST_FRAMES = 200
-HALVES = "tuning", "confirming"
 # A name with a dot is one under ocst_ros; any other is a setting.
 WITHOUT: dict[str, dict[str, object]] = {
     "nothing: the defaults": {},
@@ -37,53 +35,44 @@ WITHOUT: dict[str, dict[str, object]] = {
     "undoing a squeeze": {"tracking.search.unsqueezed": lambda proposal, *_: proposal},
     "all of `redetect`": {"redetect": False},
 }
-COLUMNS = {"auc": "AUC", "wrong": "wrong box", "hidden": "hidden flagged", "back": "found again"}
+TRIAL_COLUMNS = {
+    "jump": {"hidden flagged": "rightly_lost", "found again": "right"},
+    "wall": {"wall: flagged": "rightly_lost", "wall: found again": "right"},
+}
 
 
-def halves(folders: list[Path]) -> list[str]:
-    """Clips go to the two halves in turn, by name, and parts of one recording go together."""
-    recordings = [re.sub(r"[-_]\d+$", "", folder.name) for folder in folders]
-    in_order = sorted(set(recordings), key=str.lower)
-    return [HALVES[in_order.index(recording) % 2] for recording in recordings]
-
-
-def score(
-    scorecard: dict, algorithm: str, changes: dict, frames: list[np.ndarray], labels: np.ndarray, hide: bool
-) -> dict:
+def measure(
+    algorithm: str, changes: dict, clips: list[LabelledSequence], trials: list[str], files: dict[str, Path]
+) -> dict[str, float | None]:
+    """The figures, by their headings."""
     settings = {name: value for name, value in changes.items() if "." not in name}
+    tracker = contender(algorithm, settings)
     with contextlib.ExitStack() as overrides:
         for name in changes.keys() - settings.keys():
             overrides.enter_context(mock.patch(f"ocst_ros.{name}", changes[name]))
-        return scorecard["score"](algorithm, frames, labels, argparse.Namespace(hide=hide, settings=settings))
+        plain = score([run(tracker, clip) for clip in clips])
+        figures = {"AUC": plain.auc, "wrong box": plain.wrong_box}
+        for trial in trials:
+            scores = [run_trial(trial, tracker, clip, files, lambda: None) for clip in filter(suits_trials, clips)]
+            for heading, field in TRIAL_COLUMNS[trial].items():
+                figures[heading] = getattr(mean_scores(scores), field) if scores else None
+    return figures
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scorecard")
-    parser.add_argument("sequences", type=Path)
-    parser.add_argument("algorithm", nargs="?", default="corsvm")
-    arguments = parser.parse_args()
-    scorecard, results = runpy.run_path(arguments.scorecard), defaultdict(list)
-    folders = sorted(path.parent for path in arguments.sequences.glob("*/groundtruth_rect.txt"))
-    for folder, half in zip(folders, halves(folders), strict=True):
-        frames = list(itertools.islice(scorecard["read_frames"](folder), MOST_FRAMES))
-        labels = scorecard["read_labels"](folder)[:MOST_FRAMES]
-        for hide in (False, True):
-            if hide:
-                frames, labels = frames[: scorecard["HIDE_LENGTH"]], labels[: scorecard["HIDE_LENGTH"]]
-                if len(labels) < scorecard["HIDE_LENGTH"] or np.isnan(labels).any():
-                    continue
-                scorecard["hide"](frames, labels, jump=True)
-            for name, changes in WITHOUT.items():
-                results[name, half, hide].append(score(scorecard, arguments.algorithm, changes, frames, labels, hide))
-    rows = []
-    for name in WITHOUT:
-        summaries = [
-            scorecard["summarise"](results[name, half, False]) | scorecard["summarise"](results[name, half, True])
-            for half in HALVES
-        ]
-        rows.append([name, *(", ".join(f"{summary[key]:.3f}" for summary in summaries) for key in COLUMNS)])
-    print(table(["without", *COLUMNS.values()], rows))
+    parser = clip_parser(__doc__)
+    parser.add_argument("algorithm", nargs="?", default="corsvm", choices=OURS)
+    parser.add_argument("--wall", action="store_true", help="also score the `wall` trial")
+    parser.add_argument("--rows", nargs="+", default=[""], metavar="TEXT", help="only rows whose names hold one")
+    options = parser.parse_intermixed_args()
+    if not (names := [name for name in WITHOUT if any(text in name for text in options.rows)]):
+        parser.error(f"no such row; they are: {'; '.join(WITHOUT)}")
+    halves, files = chosen_halves(options, MOST_FRAMES), label_files(options.sequences)
+    trials, rows = ["jump", "wall"] if options.wall else ["jump"], []
+    for name in names:
+        figures = [measure(options.algorithm, WITHOUT[name], clips, trials, files) for clips in halves.values()]
+        rows.append([name, *(", ".join(share_cell(half[heading]) for half in figures) for heading in figures[0])])
+    print(table(["without", *figures[0]], rows))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from ocst_ros.box import Box
 from ocst_ros.evaluation.contenders import Contender
 from ocst_ros.evaluation.metrics import WRONG_OVERLAP, Run, success_curve
 from ocst_ros.evaluation.sequences import LabelledSequence, frames_in, start_on
-from ocst_ros.evaluation.trials import EVENT, LENGTH, TRIALS, Clip
+from ocst_ros.evaluation.trials import EVENT, LENGTH, TRIALS, Clip, TrialFrame
 
 RIGHT_OVERLAP = 0.3
 _OTHER_SCENES, _SCENE_LENGTH = 10, 60
@@ -34,13 +34,17 @@ def suits_trials(sequence: LabelledSequence) -> bool:
     return len(labels) == LENGTH and not np.isnan(labels).any()
 
 
-def run_trial(
-    name: str, contender: Contender, sequence: LabelledSequence, files: dict[str, Path], on_frame: Callable[[], None]
-) -> TrialScores:
+def trial_frames(name: str, sequence: LabelledSequence, files: dict[str, Path]) -> Iterator[TrialFrame]:
     """`files` are the label files of the whole set, from which other scenes are taken."""
     boxes = [Box(*label) for label in sequence.labels[sequence.span][:LENGTH].tolist()]
     frames = (image for _, image in itertools.islice(sequence.images(as_bgr=True), LENGTH))
-    trial = TRIALS[name](Clip(frames, boxes, _other_scenes(sequence.name, files)))
+    return TRIALS[name](Clip(frames, boxes, _other_scenes(sequence.name, files)))
+
+
+def run_trial(
+    name: str, contender: Contender, sequence: LabelledSequence, files: dict[str, Path], on_frame: Callable[[], None]
+) -> TrialScores:
+    trial = trial_frames(name, sequence, files)
     step = start_on(contender, sequence, next(trial).image)
     rows = []
     for image, label, is_scored in trial:
