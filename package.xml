@@ -23,7 +23,7 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- lz4, threadpoolctl and zstandard have no rosdep key; docs/install.md installs them with pip,
+  <!-- docs/install.md installs av, lz4, mcap, threadpoolctl, tqdm and zstandard with pip,
        and a coverage that is new enough for Numba. -->
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
@@ -31,6 +31,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-sklearn</exec_depend>
+  <exec_depend>python3-tk</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-pytest</test_depend>

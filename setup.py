@@ -3,7 +3,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "ocst_ros"
-ROS_RUNTIME = ["rclpy[fastrtps]", "sensor-msgs", "geometry-msgs", "diagnostic-msgs", "std-srvs"]
+ROS_RUNTIME = ["rclpy[fastrtps]", "sensor-msgs", "geometry-msgs", "diagnostic-msgs", "std-srvs", "visualization-msgs"]
 # The tests generate vision_msgs, which the PyPI builds of ROS lack.
 ROS_GENERATORS = [
     "ament-cmake",
