@@ -20,8 +20,8 @@ from ocst_ros.stream.settings import split_parameters
 
 # Room for a first compilation on a slow machine; a node that exits is noticed at once.
 START_SECONDS = 600.0
-# Stepping has no pace, so a pause between frames is not a dead camera.
-STEPPING = {"image_timeout": 3600.0}
+# Stepping has no pace, so a pause between frames is not a dead camera. And nothing else would activate the node.
+STEPPING = {"image_timeout": 3600.0, "autostart": True}
 
 
 def replay(

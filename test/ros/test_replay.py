@@ -91,7 +91,7 @@ def test_the_bags_roi_starts_the_track_on_the_frame_before_it(tmp_path):
 
 def test_keywords_override_the_parameter_file(bag, tmp_path):
     file = tmp_path / "tracker.yaml"
-    file.write_text("/**:\n  ros__parameters:\n    initial_box: [1, 1, 20, 20]\n    image_transport: compressed\n")
+    file.write_text("/**: {ros__parameters: {initial_box: [1, 1, 20, 20], image_transport: compressed, autostart: no}}")
     got = list(replay(bag, file, initial_box=FIRST_BOX))
     assert box_of(got[-1].bbox).overlap(true_box(FRAMES - 1)) > 0.7
     with pytest.raises(ValueError, match="the nearest is 'algorithm'"):
