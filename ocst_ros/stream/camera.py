@@ -1,6 +1,7 @@
 """The camera's topics, and whether and why it has fallen silent."""
 
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 
 from ocst_ros.io.type_names import COMPRESSED_TYPE, IMAGE_TYPES, RAW_TYPE
@@ -13,7 +14,8 @@ def transport_topic(image_topic: str, transport: str) -> str:
 
 
 def sibling_camera_info(image_topic: str) -> str:
-    return posixpath.join(posixpath.dirname(image_topic.removesuffix("/compressed")), "camera_info")
+    base = re.sub("/(compressed|ffmpeg|foxglove)$", "", image_topic)  # as image_transport's plugins name their topics
+    return posixpath.join(posixpath.dirname(base), "camera_info")
 
 
 def silence_cause(topic: str, transport: str, published: Mapping[str, Sequence[str]], is_reliable: bool) -> str:

@@ -53,3 +53,8 @@ def test_the_wait_begins_anew_when_the_clock(simulated_when_fed):
 
 def test_only_an_image_ends_a_timeout():
     assert expiries((10, 70), (11, 71), (12, 5)) == [True, True]
+
+
+@pytest.mark.parametrize("transport", ["ffmpeg", "foxglove"])
+def test_a_video_topic_has_the_camera_info_of_its_image(transport):
+    assert sibling_camera_info(f"/left/image_raw/{transport}") == "/left/camera_info"
