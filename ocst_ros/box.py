@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MIN_SIDE = 4.0
+MAX_SIDE = 8192  # of a frame, and so of any box in one
 
 
 class Box(NamedTuple):

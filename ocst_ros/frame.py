@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_SIDE = 8192
+from ocst_ros.box import MAX_SIDE
 
 
 class Plane(NamedTuple):

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from ocst_ros.box import Box, usable_box
+from ocst_ros.box import MAX_SIDE, Box, usable_box
 from ocst_ros.features.sampling import BGR_TO_BRIGHTNESS_CHROMA, BRIGHTNESS_CHROMA_TO_BGR, Levels
 from ocst_ros.features.snapshot import Snapshot
-from ocst_ros.frame import MAX_SIDE
 
 FORMAT = 1
 MOST_BYTES, MOST_VIEWS = 20_000_000, 32

@@ -18,7 +18,8 @@ LAYERS = [
     ("tracking", "association", "saved_target"),
     ("algorithms", "matcher", "camera"),
     ("features", "learning"),
-    ("box", "frame", "settings", "kernel"),
+    ("frame", "settings", "kernel"),
+    ("box",),
 ]
 DEPTHS = {part: depth for depth, row in enumerate(LAYERS) for part in row}
 DISTRIBUTIONS = {"cv2": "opencv-contrib-python-headless", "sklearn": "scikit-learn", "yaml": "PyYAML"}

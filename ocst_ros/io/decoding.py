@@ -7,7 +7,7 @@ import av.logging
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from ocst_ros.frame import MAX_SIDE
+from ocst_ros.box import MAX_SIDE
 
 # A few bytes can claim a picture of gigabytes. FFmpeg counts its own padding too.
 SIZE_LIMIT = {"max_pixels": str((MAX_SIDE + 64) ** 2)}

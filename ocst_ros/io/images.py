@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from ocst_ros.frame import MAX_SIDE, Frame, Plane
+from ocst_ros.box import MAX_SIDE
+from ocst_ros.frame import Frame, Plane
 
 # ITU-R BT.601 with video range, as in OpenCV: (Y, U, V, 1) to blue, green and red.
 _YUV_GAINS = np.array([[1.164, 2.018, 0.0], [1.164, -0.391, -0.813], [1.164, 0.0, 1.596]])

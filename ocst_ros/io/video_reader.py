@@ -10,7 +10,7 @@ import av
 import av.logging
 from av.container import InputContainer
 
-from ocst_ros.frame import MAX_SIDE
+from ocst_ros.box import MAX_SIDE
 from ocst_ros.io.bags.reader import DamagedRecording
 from ocst_ros.io.decoding import SIZE_LIMIT, Decoder, tells_of_damage
 from ocst_ros.io.recorded_image import RecordedImage

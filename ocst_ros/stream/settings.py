@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ocst_ros.box import Box
-from ocst_ros.frame import MAX_SIDE
+from ocst_ros.box import MAX_SIDE, Box
 from ocst_ros.settings import SETTINGS, Setting, Value, _setting, unknown_name
 
 # rclpy declares these itself, and `ros2 param dump` writes them into its files.

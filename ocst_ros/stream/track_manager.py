@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ocst_ros.box import Box, usable_box
-from ocst_ros.frame import MAX_SIDE, Frame, as_frame
+from ocst_ros.box import MAX_SIDE, Box, usable_box
+from ocst_ros.frame import Frame, as_frame
 from ocst_ros.stream.active_track import ActiveTrack, Point, Report
 from ocst_ros.stream.detector import Detector
 from ocst_ros.stream.history import StampedFrame
