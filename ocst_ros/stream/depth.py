@@ -6,6 +6,7 @@ Depths are in metres along the optical axis, as REP 118 has them, and times are 
 """
 
 import math
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,9 @@ NEAREST_BIN, BIN_GROWTH = 0.03, 0.01  # a bin is 3 cm wide, and 1% of its depth 
 WIDEST_GAP = 3  # bins, within one layer
 LEAST_IN_BIN, LEAST_IN_LAYER = 0.005, 0.04  # shares of the box
 MOST_IN_FRONT = 0.8  # of the surroundings, that may be as near as a layer
-CLEAR_LEAD = 3.0  # times the next layer's share, by which a layer is the target where nothing is known of it yet
+LEAST_SLANT, SLANTING_WEIGHT = 4, 0.1  # bins of a layer that slants out of the box, and how much its share counts
+CLEAR_LEAD = 3.0  # times the next layer's share, by which a layer is the target where nothing recent is known
+RECENT = 1.0
 # How far the target may be from its last depth: in metres, and as a share of that. The sum doubles in DOUBLING_TIME.
 LEAST_STEP, STEP_SHARE, DOUBLING_TIME = 0.1, 0.05, 0.4
 # A target that does not stand out must fill this much: of the box at its last depth, or else of the box's middle.
@@ -128,38 +131,41 @@ class DepthTrack:
         if len(in_box) < LEAST_IN_LAYER * _IN_BOX:
             raise NoDepthError("the depth image has no values in the box")
         last, size, layers = self._last, math.sqrt(box.area), _layers(depths, is_inside)
-        if last and (allowed := self._allowed(last, [Fix(layer.depth, size, time) for layer in layers])):
-            depth, self._has_stood_out = min(allowed, key=lambda depth: abs(depth - last.depth)), True
-        elif layers and not last:
-            if len(layers) > 1 and layers[0].share < CLEAR_LEAD * layers[1].share:
-                raise ValueError(f"the box holds things at {layers[0].depth:.2f} m and at {layers[1].depth:.2f} m")
-            depth, self._has_stood_out = layers[0].depth, True
+        if allowed := [layer for layer in layers if self._may_be_target(Fix(layer.depth, size, time))]:
+            depth, self._has_stood_out = _likeliest(allowed, last, time), True
         elif last and (self._has_stood_out or not layers) and (same := _still_there(in_box, last, time)):
             depth = same
         elif last and (layers or self._has_stood_out):
             raise _unlike(last)
         else:
             depth = _flat_depth(depths, is_inside)
-            if last and not self._allowed(last, [Fix(depth, size, time)]):
+            if last and not self._may_be_target(Fix(depth, size, time)):
                 raise _unlike(last)
         self._last = Fix(depth, size, time)
         if len(in_front := in_box[in_box < depth - _step(depth)]) > LEAST_OF_PASSER * len(in_box):
             self._passer = Fix(_median(in_front), size, time)
         return depth
 
-    def _allowed(self, last: Fix, candidates: list[Fix]) -> list[float]:
-        """The depths that may be the target's."""
-        allowed = []
-        for each in candidates:
-            passer = self._passer
-            if passer and abs(each.time - passer.time) < PASSER_TIME and passer._replace(size=each.size).allows(each):
-                has_the_box = abs(passer.time - last.time) > DOUBLING_TIME
-                if has_the_box or abs(each.depth - passer.depth) < abs(each.depth - last.depth):
-                    self._passer = each
-                    continue
-            if last.allows(each):
-                allowed.append(each.depth)
-        return allowed
+    def _may_be_target(self, found: Fix) -> bool:
+        """If it is the passer instead, that is followed."""
+        last, passer = self._last, self._passer
+        if last is None:
+            return True
+        if passer and abs(found.time - passer.time) < PASSER_TIME and passer._replace(size=found.size).allows(found):
+            has_the_box = abs(passer.time - last.time) > DOUBLING_TIME
+            if has_the_box or abs(found.depth - passer.depth) < abs(found.depth - last.depth):
+                self._passer = found
+                return False
+        return last.allows(found)
+
+
+def _likeliest(layers: list[Layer], last: Fix | None, time: float) -> float:
+    """The depth nearest to a recent one. An old one tells nothing apart, so then a layer must clearly be largest."""
+    if last and abs(time - last.time) < RECENT:
+        return min((layer.depth for layer in layers), key=lambda depth: abs(depth - last.depth))
+    if len(layers) > 1 and layers[0].share < CLEAR_LEAD * layers[1].share:
+        raise ValueError(f"the box holds things at {layers[0].depth:.2f} m and at {layers[1].depth:.2f} m")
+    return layers[0].depth
 
 
 def _step(depth: float) -> float:
@@ -174,22 +180,34 @@ def _layers(depths: np.ndarray, is_inside: np.ndarray) -> list[Layer]:
     """What stands out in the box, the largest first."""
     bins = _bin_of(depths).astype(int)
     counts = np.bincount(_FIRST_BINS + bins, minlength=5 * _BINS).reshape(5, _BINS)
-    sums = np.bincount(bins[:_IN_BOX], depths[:_IN_BOX])
     in_box, *beside = counts[:, 1:].sum(axis=1).tolist()
-    # Few bins hold anything, and for so few, lists are faster than arrays.
+    # Some of the surroundings must lie behind a layer, or out of range. A room seen through a door has none there.
+    expected = max(sum(beside), in_box * np.count_nonzero(is_inside[_IN_BOX:]) / np.count_nonzero(is_inside[:_IN_BOX]))
+    layers = []
+    for run in _runs(counts, np.bincount(bins[:_IN_BOX], depths[:_IN_BOX]), in_box, beside):
+        layer, first, last = _layer(run), run[0].number, run[-1].number
+        if layer.share < LEAST_IN_LAYER or counts[1:, 1 : last + 1].sum() > MOST_IN_FRONT * expected:
+            continue
+        # A slanting wall is at other depths beside the box, but it goes on there with as much in each bin.
+        at_its_ends = counts[1:3, max(first - WIDEST_GAP, 1) : last + WIDEST_GAP + 1].sum()
+        is_slanting = len(run) >= LEAST_SLANT and at_its_ends >= layer.share * _IN_BOX / len(run)
+        layers.append(layer._replace(share=SLANTING_WEIGHT * layer.share) if is_slanting else layer)
+    return sorted((layer for layer in layers if layer.share >= LEAST_IN_LAYER), key=lambda layer: -layer.share)
+
+
+def _runs(counts: np.ndarray, sums: np.ndarray, in_box: int, beside: list[int]) -> list[list[_Bin]]:
+    """Neighbouring bins that hold more in the box than beside it. There are so few that lists beat arrays."""
+    weights = [in_box / max(valid, _ON_SIDE / 4) for valid in beside]
     runs: list[list[_Bin]] = []
     for number in (counts[0] > LEAST_IN_BIN * _IN_BOX).nonzero()[0].tolist():
         count, *on_sides = counts[:, number].tolist()
-        *_, second, most = sorted(one / max(valid, _ON_SIDE / 4) for one, valid in zip(on_sides, beside, strict=True))
-        excess = (count - in_box * (second + most / 2)) / _IN_BOX  # One side alone counts half: a head has a body.
+        _, _, second, most = sorted(map(operator.mul, on_sides, weights))
+        excess = (count - second - most / 2) / _IN_BOX  # One side alone counts half: a head has a body.
         if number and excess > LEAST_IN_BIN:
             if not runs or number - runs[-1][-1].number > WIDEST_GAP:
                 runs.append([])
-            runs[-1].append(_Bin(number, excess, float(sums[number]) / count))
-    # Some of the surroundings must lie behind a layer, or out of range. A room seen through a door has none there.
-    expected = max(sum(beside), in_box * np.count_nonzero(is_inside[_IN_BOX:]) / np.count_nonzero(is_inside[:_IN_BOX]))
-    layers = [_layer(run) for run in runs if counts[1:, 1 : run[-1].number + 1].sum() <= MOST_IN_FRONT * expected]
-    return sorted((layer for layer in layers if layer.share >= LEAST_IN_LAYER), key=lambda layer: -layer.share)
+            runs[-1].append(_Bin(number, excess, sums.item(number) / count))
+    return runs
 
 
 def _layer(run: list[_Bin]) -> Layer:

@@ -76,6 +76,31 @@ def test_a_room_behind_a_door_is_not_the_target():
     assert measure(depth) == pytest.approx(3, abs=0.05)
 
 
+def before_a_slanting_wall(box, slope):
+    """A target at 2 m fills the middle third of the box. The wall is 4 m away behind it."""
+    depth = (4 / (1 - slope * (np.arange(640) - 320) / 500))[None].repeat(480, axis=0)
+    x, y, width, height = map(round, box.scaled(1 / 3, 1))
+    depth[y : y + height, x : x + width] = 2
+    return depth
+
+
+@pytest.mark.parametrize("slope", [-1.2, -0.5, 0.8])
+@pytest.mark.parametrize("box", [Box(200, 0, 240, 480), Box(220, 0, 200, 400)], ids=["cut twice", "cut at the top"])
+def test_a_slanting_wall_is_not_the_target_at_first_nor_after_a_long_loss(box, slope):
+    track, depth = DepthTrack(), before_a_slanting_wall(box, slope)
+    assert measure(depth, box=box) == pytest.approx(2, abs=0.05)
+    measure(scene((SHAPES["block"], 4.0)), track)
+    assert measure(depth, track, 20, box) == pytest.approx(2, abs=0.05)
+
+
+def test_an_old_depth_does_not_choose_between_two_things():
+    track, both = DepthTrack(), scene(([Box(270, 130, 40, 220)], 3.0), ([Box(330, 130, 40, 220)], 2.0))
+    measure(scene((SHAPES["block"], 3.0)), track)
+    assert measure(both, track, 0.5) == pytest.approx(3, abs=0.05)
+    with pytest.raises(ValueError, match="holds things at"):
+        measure(both, track, 20)
+
+
 def test_a_head_stands_out_though_its_body_goes_on():
     depth = scene(([Box(290, 130, 60, 70), Box(270, 200, 100, 280)], 2.0))
     assert measure(depth, box=Box(285, 125, 70, 75)) == pytest.approx(2, abs=0.05)
