@@ -14,7 +14,8 @@ from ocst_ros import Box
 from ocst_ros.io.dds import our_profile, private_environment
 
 # In front, since this folder has a detector.py too.
-sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in ("test", "test/ros")]
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "test/ros"))
 import vision_messages
 from detector import detections
 from harness import FRAME_PERIOD_NS, LATCHED, NodeProcess, Probe, header, image_message, pinhole, selection
