@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ocst_ros.io.stamps import SECOND
-from ocst_ros.stream.active_track import ActiveTrack, Point
+from ocst_ros.stream.active_track import MOST_CATCH_UP, ActiveTrack, Point
 from ocst_ros.stream.detections import Detection, detections_stamp, read_detections
 from ocst_ros.stream.history import MOST_FRAMES, StampedFrame
 from ocst_ros.stream.settings import NodeSettings
@@ -64,7 +64,7 @@ class Detector:
         found = read_detections(message, settings, seen.frame[:2], self._warn)
         self._recent.append((seen.time, found))
         if track.weigh(seen, found):
-            track.catch_up(later)
+            track.catch_up(later, MOST_CATCH_UP - 1)  # Resuming has tracked one frame already.
         elif found and self._may_choose_target(seen, settings):
             track.start(seen, found[0].box, found[0].class_id)
             track.weigh(seen, found)
