@@ -17,6 +17,8 @@ def save_target(tracker: "Tracker", name: str) -> Path:
     if not name:
         raise ValueError("target_file is not set")
     if path := existing_target_file(name):
+        if not path.is_file():
+            raise ValueError(f"cannot save to {path}: target_file must name a file, and this is not one")
         try:
             type(tracker)().load_target(path)
         except (ValueError, OSError) as error:
