@@ -17,11 +17,11 @@ from ocst_ros.ros.inputs import Callbacks, Inputs
 from ocst_ros.ros.lifecycle import Lifecycle
 from ocst_ros.ros.outputs import OPTIONAL_PACKAGES, Outputs, missing_packages
 from ocst_ros.ros.parameters import ConfiguredNode
-from ocst_ros.stream.bearing import bearing
 from ocst_ros.stream.camera import Watchdog
-from ocst_ros.stream.clicks import Clicks
+from ocst_ros.stream.depth import registration_doubt
 from ocst_ros.stream.health import ACTIVE, Health, LimitedLog
-from ocst_ros.stream.position import Locator, Sighting
+from ocst_ros.stream.position import Locator, Ray, Sighting
+from ocst_ros.stream.selection import Clicks
 from ocst_ros.stream.settings import NodeSettings
 from ocst_ros.stream.sources import CameraLock, Source
 from ocst_ros.stream.target_file import save_target
@@ -56,6 +56,7 @@ class TrackerNode:
         self._begin(tracker, settings)
         self._lifecycle = Lifecycle(node, self._load_target, self._activate, self._deactivate, self._clean_up)
         self._logged = Report()
+        self._stamp, self._frame_id = 0, ""  # of the newest image since the activation
         self._is_silent = True
         self._ticks = self._activation_tick = 0
 
@@ -98,7 +99,7 @@ class TrackerNode:
 
     def _deactivate(self) -> None:
         self._inputs.close()
-        self._watchdog, self._is_silent = Watchdog(), True
+        self._watchdog, self._is_silent, self._stamp = Watchdog(), True, 0
         self._manager.lose_camera()
         self._publish_lost()
 
@@ -119,10 +120,12 @@ class TrackerNode:
             self._health.count_refusal(str(error))
             self._warn(f"frame refused: {error}")
             return
-        report = self._track(frame, stamp_of(message))
+        self._stamp, self._frame_id = stamp_of(message), message.header.frame_id
+        report = self._track(frame, self._stamp)
         self._outputs.publish_box(report, message.header, frame.width, frame.height)
-        self._publish_bearing(report, frame, message.header)
-        self._locator.add_sighting(Sighting(report, message.header, frame[:2], stamp_of(message), started))
+        if ray := self._bearing(report, frame):
+            self._outputs.publish_bearing(ray, message.header)
+        self._locator.add_sighting(Sighting(report, message.header, frame[:2], self._stamp, started, ray))
         self._publish_positions()
         self._manager.has_operator = self._inputs.count_publishers("selection") > 0
         self._manager.learn()
@@ -154,15 +157,13 @@ class TrackerNode:
             manager.lose_camera()
         return manager.report
 
-    def _publish_bearing(self, report: Report, frame: Frame, header: Any) -> None:
-        if report.lost or report.box is None or self._locator.camera_info is None:
-            return
-        try:
-            ray = bearing(self._locator.camera_info, report.box.centre, frame[:2], self._manager.settings.rectified)
-        except ValueError as error:
-            self._warn(f"no bearing from camera_info: {error}")
-        else:
-            self._outputs.publish_bearing(ray, header)
+    def _bearing(self, report: Report, frame: Frame) -> Ray | None:
+        if report.box and not report.lost and self._locator.camera_info is not None:
+            try:
+                return self._locator.ray_to(report.box.centre, frame[:2], self._manager.settings)
+            except ValueError as error:
+                self._warn(str(error))
+        return None
 
     def _publish_positions(self) -> None:
         settings = self._manager.settings
@@ -184,12 +185,16 @@ class TrackerNode:
         except ValueError as error:
             self._warn(f"depth refused: {error}")
         self._publish_positions()
+        if doubt := registration_doubt(message.header.frame_id, self._frame_id):
+            self._warn(doubt)
 
     def _on_camera_info(self, message: CameraInfo) -> None:
         self._locator.camera_info = message
 
     def _on_selection(self, message: PolygonStamped) -> None:
-        self._manager.select([(point.x, point.y) for point in message.polygon.points], stamp_of(message))
+        # In a silence the operator still sees the last image, and the target may be elsewhere in the next.
+        stamp = stamp_of(message) or self._stamp
+        self._manager.select([(point.x, point.y) for point in message.polygon.points], stamp)
 
     def _on_click(self, message: Point) -> None:
         if box := self._clicks.add(message.x, message.y, time.monotonic()):

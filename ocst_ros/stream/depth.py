@@ -22,7 +22,7 @@ NEAREST_BIN, BIN_GROWTH = 0.03, 0.01  # a bin is 3 cm wide, and 1% of its depth 
 WIDEST_GAP = 3  # bins, within one layer
 LEAST_IN_BIN, LEAST_IN_LAYER = 0.005, 0.04  # shares of the box
 MOST_IN_FRONT = 0.8  # of the surroundings, that may be as near as a layer
-LEAST_SLANT, SLANTING_WEIGHT = 4, 0.1  # bins of a layer that slants out of the box, and how much its share counts
+LEAST_SLANT, SLANTING_WEIGHT = 3, 0.1  # bins of a layer that slants out of the box, and how much its share counts
 CLEAR_LEAD = 3.0  # times the next layer's share, by which a layer is the target where nothing recent is known
 RECENT = 1.0
 # How far the target may be from its last depth: in metres, and as a share of that. The sum doubles in DOUBLING_TIME.
@@ -85,6 +85,16 @@ class DepthImage(NamedTuple):
         depths = np.multiply(values, self.metres_per_unit, dtype=float)
         depths[~(depths < min(FARTHEST, (SATURATED - 1) * self.metres_per_unit)) | (depths < 0)] = 0
         return depths, is_inside
+
+
+def registration_doubt(depth_frame: str, image_frame: str) -> str:
+    """Empty unless the two frame ids differ. That proves nothing: a simulator may have two frames in one place."""
+    if not (depth_frame and image_frame) or depth_frame.lstrip("/") == image_frame.lstrip("/"):
+        return ""
+    return (
+        f"depth may not be registered: its frame_id is {depth_frame[:60]!r} and the image's {image_frame[:60]!r}; "
+        "unless they have the same view the range will be wrong, so use the camera's aligned depth topic"
+    )
 
 
 class Layer(NamedTuple):
@@ -188,11 +198,18 @@ def _layers(depths: np.ndarray, is_inside: np.ndarray) -> list[Layer]:
         layer, first, last = _layer(run), run[0].number, run[-1].number
         if layer.share < LEAST_IN_LAYER or counts[1:, 1 : last + 1].sum() > MOST_IN_FRONT * expected:
             continue
-        # A slanting wall is at other depths beside the box, but it goes on there with as much in each bin.
-        at_its_ends = counts[1:3, max(first - WIDEST_GAP, 1) : last + WIDEST_GAP + 1].sum()
-        is_slanting = len(run) >= LEAST_SLANT and at_its_ends >= layer.share * _IN_BOX / len(run)
+        is_slanting = len(run) >= LEAST_SLANT and _on_one_side(counts, first, last) >= layer.share / len(run)
         layers.append(layer._replace(share=SLANTING_WEIGHT * layer.share) if is_slanting else layer)
     return sorted((layer for layer in layers if layer.share >= LEAST_IN_LAYER), key=lambda layer: -layer.share)
+
+
+def _on_one_side(counts: np.ndarray, first: int, last: int) -> float:
+    """How much more there is on one side of the box than on the other, in and next to these bins, as a share of it.
+
+    A slanting wall is at other depths beside the box than in it, but goes on there with as much in each bin.
+    """
+    left, right = counts[1:3, max(first - WIDEST_GAP, 1) : last + WIDEST_GAP + 1].tolist()
+    return sum(map(abs, map(operator.sub, left, right))) / _IN_BOX
 
 
 def _runs(counts: np.ndarray, sums: np.ndarray, in_box: int, beside: list[int]) -> list[list[_Bin]]:

@@ -10,19 +10,20 @@ from typing import Any, NamedTuple
 
 from ocst_ros.box import Box
 from ocst_ros.io.stamps import SECOND, stamp_of
-from ocst_ros.stream.active_track import Report
+from ocst_ros.stream.active_track import Point, Report
 from ocst_ros.stream.bearing import bearing
 from ocst_ros.stream.depth import DepthImage, DepthTrack, NoDepthError
 from ocst_ros.stream.history import STAMP_TOLERANCE_NS
 from ocst_ros.stream.settings import NodeSettings
 
 PATIENCE_SECONDS = 0.5  # that an image and its depth wait for each other
-MOST_DEPTHS, MOST_SIGHTINGS = 16, 64
+MOST_WAITING = 64  # of either: that long at 120 Hz
 UNASKED = "no depth is published, and target_height is 0"
 UNMATCHED = "no depth image comes with the stamp of an image"
 LOST = "the target is not held"
 
 Position = tuple[float, float, float]
+Ray = Position  # at a distance of 1
 
 
 class Sighting(NamedTuple):
@@ -33,6 +34,7 @@ class Sighting(NamedTuple):
     frame_size: tuple[int, int]
     stamp: int
     arrival: float
+    ray: Ray | None = None  # to the box's centre, if that has been worked out
 
 
 class Range(NamedTuple):
@@ -51,11 +53,20 @@ class Locator:
         self.has_depth = False
         self.range = Range()
         self._sightings: deque[Sighting] = deque()
-        self._depths: deque[tuple[int, float, DepthImage]] = deque(maxlen=MOST_DEPTHS)  # with stamp and arrival
+        self._depths: deque[tuple[int, float, DepthImage]] = deque(maxlen=MOST_WAITING)  # with stamp and arrival
         self._track_id, self._depth_track = 0, DepthTrack()
         self._last_stamp, self._periods = 0, deque([2 * STAMP_TOLERANCE_NS // 3], maxlen=8)
         self._last_heard: float | None = None  # when depth last came in step with the images, or began to be expected
         self._last_matched, self._depth_fault = -math.inf, UNMATCHED
+
+    def ray_to(self, point: Point, frame_size: tuple[int, int], settings: NodeSettings) -> Ray:
+        """The unit ray through a point of the image, or a ValueError that says why there is none."""
+        if self.camera_info is None:
+            raise ValueError("no camera_info has come")
+        try:
+            return bearing(self.camera_info, point, frame_size, settings.rectified)
+        except ValueError as error:
+            raise ValueError(f"no bearing from camera_info: {error}") from None
 
     def add_sighting(self, sighting: Sighting) -> None:
         if sighting.stamp > self._last_stamp > 0:
@@ -85,7 +96,9 @@ class Locator:
             self._depths.popleft()
         is_asked = self.has_depth or settings.target_height > 0
         if is_lost or not is_asked:
-            self.range = Range(reason=LOST if is_asked else UNASKED)
+            self.range = Range(reason=LOST if is_lost else UNASKED)
+        elif self.range.reason in (LOST, UNASKED):
+            self.range = Range(reason=self._depth_fault)
         is_depth_coming = self._last_heard is not None and now - self._last_heard <= PATIENCE_SECONDS
         while self._sightings:
             sighting, position = self._sightings[0], None
@@ -111,11 +124,11 @@ class Locator:
 
     def _may_wait(self, sighting: Sighting, now: float) -> bool:
         is_passed = bool(self._depths) and self._depths[-1][0] > sighting.stamp
-        return not is_passed and now - sighting.arrival <= PATIENCE_SECONDS and len(self._sightings) < MOST_SIGHTINGS
+        return not is_passed and now - sighting.arrival <= PATIENCE_SECONDS and len(self._sightings) < MOST_WAITING
 
     def _locate(self, seen: Sighting, box: Box, image: DepthImage | None, settings: NodeSettings) -> Position | None:
         try:
-            x, y = self._on_unit_plane(box.centre, seen, settings)
+            x, y = _on_unit_plane(seen.ray or self.ray_to(box.centre, seen.frame_size, settings))
             try:
                 depth, source = self._from_depth(seen, box, image), "depth"
             except NoDepthError:
@@ -140,19 +153,15 @@ class Locator:
         ends = box.y, box.y + box.height
         if ends[0] < 1 or ends[1] > seen.frame_size[1] - 1:
             raise ValueError("the image's edge cuts the target, so target_height gives no range")
-        (_, top), (_, bottom) = (self._on_unit_plane((box.centre[0], end), seen, settings) for end in ends)
+        top, bottom = (_on_unit_plane(self.ray_to((box.centre[0], end), seen.frame_size, settings))[1] for end in ends)
         return settings.target_height / abs(bottom - top)
 
-    def _on_unit_plane(self, point: tuple[float, float], seen: Sighting, settings: NodeSettings) -> tuple[float, float]:
-        if self.camera_info is None:
-            raise ValueError("no camera_info has come")
-        try:
-            x, y, z = bearing(self.camera_info, point, seen.frame_size, settings.rectified)
-        except ValueError as error:
-            raise ValueError(f"camera_info gives no bearing: {error}") from None
-        if z < 0.05:
-            raise ValueError("the target is beside or behind the camera")
-        return x / z, y / z
+
+def _on_unit_plane(ray: Ray) -> Point:
+    x, y, z = ray
+    if z < 0.05:
+        raise ValueError("the target is beside or behind the camera")
+    return x / z, y / z
 
 
 def facing_away(position: Position) -> tuple[float, float, float, float]:

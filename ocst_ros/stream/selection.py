@@ -1,4 +1,7 @@
-"""An operator's choice of target, on a frame that may be seconds old. Times are in nanoseconds."""
+"""An operator's choice of target: a tap or a box on a frame that may be seconds old, or two clicks.
+
+Stamps and spans are in nanoseconds, and `now` is in seconds.
+"""
 
 import math
 from collections.abc import Sequence
@@ -13,15 +16,38 @@ SELECTION_SPAN = 2 * SECOND + SECOND // 10  # how old the operator's frame may b
 # A choice is rare, and nothing vouches for it afterwards as a detector would, so it is worth holding up one answer.
 MOST_CATCH_UP = 64
 OLDEST_DETECTION = SECOND // 2  # before the frame that was tapped
+CLICK_SECONDS = 10.0  # a stray click must not become the corner of a target that is chosen much later
+
+
+class Clicks:
+    """Two clicks on the debug image as a box."""
+
+    def __init__(self) -> None:
+        self._first: Point | None = None
+        self._first_time = 0.0
+
+    def first_corner(self, now: float) -> Point | None:
+        """The click that is waiting for its opposite."""
+        return self._first if now - self._first_time <= CLICK_SECONDS else None
+
+    def add(self, x: float, y: float, now: float) -> Box | None:
+        """The box, if this click completes one."""
+        first = self.first_corner(now)
+        self._first, self._first_time = None if first else (x, y), now
+        return _around([first, (x, y)]) if first else None
 
 
 def selected(points: Sequence[Point]) -> Box | Point:
     """One point is a tap, and more are the box around them."""
     if not points or not all(math.isfinite(value) for point in points for value in point):
         raise ValueError("a selection needs one or more points, all of them finite")
+    return points[0] if len(points) == 1 else _around(points)
+
+
+def _around(points: Sequence[Point]) -> Box:
     across, down = zip(*points, strict=True)
     left, top = min(across), min(down)
-    return (left, top) if len(points) == 1 else Box(left, top, max(across) - left, max(down) - top)
+    return Box(left, top, max(across) - left, max(down) - top)
 
 
 def start_selection(target: Box | Point, stamp: int, history: History, track: ActiveTrack, detector: Detector) -> None:

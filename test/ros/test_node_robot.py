@@ -102,6 +102,34 @@ def test_an_operator_selects_on_old_video_and_taps(probe, start_node):
     probe.wait_until(lambda: (box := camera.step(frame(31)).box) and ELSEWHERE.holds(box.centre), "the tapped target")
 
 
+@pytest.mark.parametrize("was_inactive", [False, True])
+def test_an_unstamped_selection_in_a_silence_is_of_the_picture_that_the_operator_sees(probe, start_node, was_inactive):
+    """That is the last one, unless it was only the node that took no images."""
+    start_node()
+    operator, camera = probe.publisher(PolygonStamped, "target/select"), probe.camera()
+    camera.step(frame(0))
+    if was_inactive:
+        assert probe.change_state("deactivate")
+        probe.wait_until(lambda: not operator.get_subscription_count())
+        assert probe.change_state("activate")
+        probe.wait_until(lambda: operator.get_subscription_count() and camera.publisher.get_subscription_count())
+    assert probe.set_parameters(image_timeout=0.05).successful
+    probe.status_where(state="no images")
+    x, y, width, height = walking(30 if was_inactive else 0)
+    operator.publish(selection([(x, y), (x + width, y + height)]))
+    probe.status_where(track_id="" if was_inactive else "1")
+    assert probe.set_parameters(image_timeout=3600).successful
+    assert is_on(probe.wait_until(lambda: camera.step(frame(30)).box), walking(30))
+
+
+def test_depth_in_another_frame_than_the_image_is_warned_of(probe, start_node):
+    node, message = start_node(), image_message(np.ones((24, 32), np.uint16), "16UC1")
+    probe.camera().step(frame(0))
+    message.header = header(FIRST_STAMP_NS, "depth_optical")
+    probe.publisher(Image, "depth").publish(message)
+    assert "'depth_optical' and the image's 'camera_optical'" in node.wait_for_log("may not be registered")
+
+
 def test_the_marker_and_the_compressed_picture(probe, start_node):
     start_node(initial_box=START)
     markers = probe.collect(ImageMarker, "target/marker")
@@ -140,7 +168,8 @@ def test_a_damaged_target_file_is_named_and_left_alone(probe, start_node, tmp_pa
     assert str(path) in node.wait_for_log("target refused")
     assert probe.camera().step(frame(0)).lost
     assert probe.set_parameters(initial_box=START).successful
-    for name, cause in ((path, "left as it is"), (tmp_path / "no/folder", "No such file"), ("", "is not set")):
+    causes = {path: "left as it is", tmp_path / "no/folder": "No such file", tmp_path: "name a file", "": "is not set"}
+    for name, cause in causes.items():
         assert probe.set_parameters(target_file=str(name)).successful
         answer = probe.call(Trigger, "ocst_tracker/save_target")
         assert not answer.success and cause in answer.message and str(name) in answer.message

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ocst_ros import Box
-from ocst_ros.stream.depth import DepthImage, DepthTrack, NoDepthError
+from ocst_ros.stream.depth import DepthImage, DepthTrack, NoDepthError, registration_doubt
 
 SIZE = 640, 480
 BOX = Box(260, 120, 120, 240)
@@ -164,3 +164,8 @@ def test_both_encodings_at_any_resolution(encoding, dtype, unit, width):
 def test_depth_of_another_shape_is_refused():
     with pytest.raises(ValueError, match="640x360 depth is not registered to the 640x480 image"):
         measure(scene()[:360])
+
+
+@pytest.mark.parametrize(("frame_id", "is_doubted"), [("colour", False), ("/colour", False), ("", False), ("ir", True)])
+def test_another_frame_id_casts_doubt_on_the_registration(frame_id, is_doubted):
+    assert bool(registration_doubt(frame_id, "colour")) == is_doubted

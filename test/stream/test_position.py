@@ -9,7 +9,7 @@ from managed import stamp
 
 from ocst_ros import Box
 from ocst_ros.stream.active_track import Report
-from ocst_ros.stream.position import UNASKED, UNMATCHED, Locator, Sighting, facing_away
+from ocst_ros.stream.position import LOST, UNASKED, UNMATCHED, Locator, Sighting, facing_away
 from ocst_ros.stream.settings import NodeSettings
 
 BOX = Box(190, 70, 40, 100)  # Its centre is 50 px to the right of the image's.
@@ -66,6 +66,23 @@ def test_each_frame_gets_its_own_depth_whichever_comes_first(lag, offset):
             stream.depth(index - lag, offset)
     assert stream.settled == pytest.approx({index: depth_at(index) for index in range(30)})
     assert stream.position == pytest.approx((depth_at(29) / 4, 0, depth_at(29)))
+
+
+def test_the_depth_of_a_fast_camera_waits_half_a_second_for_its_image():
+    stream = Stream()
+    for index in range(45):  # All within one moment of the steady clock.
+        stream.depth(index)
+    stream.image(0)
+    assert stream.settled == pytest.approx({0: depth_at(0)})
+
+
+@pytest.mark.parametrize("has_depth", [False, True])
+def test_the_loss_is_the_reason_for_no_range_just_while_it_lasts(has_depth):
+    stream = Stream(has_depth)
+    stream.image(0, is_lost=True)
+    assert stream.locator.range.reason == LOST
+    stream.image(1)
+    assert stream.locator.range.reason == (UNMATCHED if has_depth else UNASKED)
 
 
 def test_depth_at_a_lower_rate_is_not_mixed_with_the_height():

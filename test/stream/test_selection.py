@@ -8,6 +8,7 @@ from managed import START, holds, manager, play, stamp
 from scene import ELSEWHERE, as_text, picture, walking
 
 from ocst_ros import Box, Tracker
+from ocst_ros.stream.selection import Clicks
 
 
 def corners(box):
@@ -103,3 +104,17 @@ def test_a_tap_does_not_take_a_detection_that_has_walked_on():
     subject.take_detections(detections(stamp(0), (walking(0), ("person", 0.9))))
     subject.select([walking(0).centre], stamp(14))
     assert subject.report.class_id == "" and subject.report.box.holds(walking(0).centre)
+
+
+def test_clicks_pair_up_in_any_direction():
+    clicks = Clicks()
+    boxes = [clicks.add(x, y, now=1) for x, y in [(10, 20), (40, 60), (40, 20), (10, 60)]]
+    assert boxes == [None, (10, 20, 30, 40), None, (10, 20, 30, 40)]
+
+
+def test_a_stray_click_is_forgotten():
+    clicks = Clicks()
+    clicks.add(300, 300, now=0)
+    assert clicks.first_corner(now=5) == (300, 300)
+    assert clicks.add(10, 20, now=60) is None
+    assert clicks.add(40, 60, now=61) == (10, 20, 30, 40)
