@@ -17,7 +17,7 @@ from ocst_ros.io.recorded_image import IMAGE_SUFFIXES
 from ocst_ros.io.recordings import Recording, open_recording
 
 _LABEL_FILE = re.compile(r"groundtruth(_rect)?(\.(?P<target>\d+))?\.(txt|csv)", re.IGNORECASE)
-_VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".mpg")
+_VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".mpg", ".mpeg", ".m4v", ".ts", ".mts", ".wmv", ".h264")
 
 
 class LabelledSequence(NamedTuple):

@@ -1,5 +1,6 @@
 """Compressed video through PyAV: what video files and bags of H.264 or H.265 share."""
 
+import functools
 import logging
 
 import av
@@ -45,11 +46,18 @@ class Decoder:
         except av.FFmpegError:
             return None
 
-    def pixels(self, frame: av.VideoFrame) -> np.ndarray:
-        """Upright, as uint8 BGR. Deep grey, and colour of over 10 bits, may use a narrow band, so they get uint16."""
-        bits, is_grey = frame.format.components[0].bits, frame.format.name.startswith("gray")
-        layout = "gray16le" if is_grey and bits > 8 else "bgr48le" if bits > 10 else "bgr24"
+    def pixels(self, frame: av.VideoFrame, size: tuple[int, int] | None = None) -> np.ndarray:
+        """Scaled to `size` if that is given, and then turned upright."""
         if frame.colorspace not in _MATRICES:
             frame.colorspace = _UNSPECIFIED
-        converted = self._reformatter.reformat(frame, format=layout, threads=1)
-        return np.ascontiguousarray(np.rot90(converted.to_ndarray(), round(frame.rotation / 90)))
+        width, height = size or (None, None)
+        converted = self._reformatter.reformat(frame, width, height, _layout(frame.format.name), threads=1)
+        pixels, turns = converted.to_ndarray(), round(frame.rotation / 90)
+        return np.ascontiguousarray(np.rot90(pixels, turns) if turns else pixels)
+
+
+@functools.cache
+def _layout(stored: str) -> str:
+    """8-bit BGR. Deep grey, and colour of over 10 bits, may use a narrow band of values, so they get 16 bits."""
+    bits = av.VideoFormat(stored).components[0].bits
+    return "gray16le" if stored.startswith("gray") and bits > 8 else "bgr48le" if bits > 10 else "bgr24"

@@ -16,7 +16,7 @@ from ocst_ros.io.files import natural_key
 from ocst_ros.io.recorded_image import IMAGE_SUFFIXES, RecordedImage
 from ocst_ros.io.stamps import stamp_of
 from ocst_ros.io.type_names import IMAGE_TYPES, VIDEO_TYPES
-from ocst_ros.io.video_reader import open_video, read_video, stated_frames
+from ocst_ros.io.video_reader import frame_rates, open_video, read_video, stated_frames
 
 DEFAULT_FRAME_RATE = 30.0
 
@@ -70,6 +70,8 @@ def open_recording(path: Path | str, topic: str | None = None, frame_rate: float
     path = Path(path)
     if not path.exists():
         raise ValueError(f"{path} does not exist")
+    if not (path.is_dir() or path.is_file()):
+        raise ValueError(f"{path} is a pipe or a device, which cannot be read twice; save the recording to a file")
     if frame_rate is not None and not 0.01 <= frame_rate <= 1000:
         raise ValueError(f"the frame rate is {frame_rate:g}, but must be from 0.01 to 1000")
     bag = is_bag(path)
@@ -118,10 +120,11 @@ class BagRecording(Recording):
 class Video(Recording):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        if not path.stat().st_size:
+            raise ValueError(f"{path} is empty")
         container, stream = open_video(path)
         with container:
-            rates = (float(rate or 0) for rate in (stream.guessed_rate, stream.average_rate))
-            self._frame_rate = next((rate for rate in rates if 0 < rate < 1000), DEFAULT_FRAME_RATE)
+            self._frame_rate = next((rate for rate in frame_rates(stream) if 0 < rate <= 1000), DEFAULT_FRAME_RATE)
             seconds = (container.duration or 0) / 1e6
             self.frame_count = stated_frames(stream) or round(seconds * self._frame_rate) or None
 

@@ -1,7 +1,9 @@
 """Video files. Frames keep their true numbers and stamps across a damaged stretch."""
 
+import contextlib
+import itertools
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,8 @@ _OPTIONS = {
 # Before release 19, PyAV refuses a video whose title is not UTF-8 unless told otherwise.
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would show a text file as a video of a terminal.
+_MOST_HELD = 16  # pictures, by a decoder
+_PACKETS_PROBED = 200
 _SLACK_SECONDS = 0.5  # by which a whole file may end before its header says
 _DOUBT = SECOND  # FFmpeg reads ahead, so damage may lie this far after the place at which it is logged.
 _LEAST_READ, _INDEX_BYTES = 0.95, 20_000  # The rest of a whole file may be its index.
@@ -31,12 +35,11 @@ _LEAST_READ, _INDEX_BYTES = 0.95, 20_000  # The rest of a whole file may be its 
 
 def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
     """The container, to be closed, and its main video stream. Raises ValueError if there is none."""
-    try:
-        container = av.open(str(path.absolute()), "r", options=_OPTIONS, **_ANY_TITLE)
-    except av.FFmpegError as error:
-        cause = error.log[2].strip() if error.log else error.strerror
-        raise ValueError(f"{path} is not a bag, and not a video that FFmpeg can read: {cause}") from None
+    container = _open(path)
     streams = [each for each in container.streams.video if not each.disposition & av.stream.Disposition.attached_pic]
+    if len(streams) > 1:
+        covers = _single_pictures(path)
+        streams.sort(key=lambda stream: stream.index in covers)
     codec = streams[0].codec_context if streams else None
     if codec is None or codec.name in _TEXT_CODECS:
         problem = "is not a bag, and not a video that FFmpeg can read"
@@ -46,6 +49,35 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
         return container, streams[0]
     container.close()
     raise ValueError(f"{path} {problem}")
+
+
+def _open(path: Path) -> InputContainer:
+    try:
+        return av.open(str(path.absolute()), "r", options=_OPTIONS, **_ANY_TITLE)
+    except av.FFmpegError as error:
+        cause = error.log[2].strip() if error.log else error.strerror
+        raise ValueError(f"{path} is not a bag, and not a video that FFmpeg can read: {cause}") from None
+
+
+def _single_pictures(path: Path) -> set[int]:
+    """The streams that hold a cover or a thumbnail without being marked as such."""
+    counts: Counter[int] = Counter()
+    with _open(path) as container, contextlib.suppress(av.FFmpegError):
+        packets = itertools.islice(container.demux(container.streams.video), _PACKETS_PROBED)
+        counts.update(packet.stream_index for packet in packets if packet.size)
+    return {index for index, count in counts.items() if count == 1}
+
+
+def frame_rates(stream: av.VideoStream) -> Iterator[float]:
+    """Those that the file suggests, best first. Played at that rate, a video whose rate varies keeps its length."""
+    if "mp4" in stream.container.format.name:  # Elsewhere the average is a guess, or counts empty packets.
+        yield float(stream.average_rate or 0)
+    yield from _usual_rates(stream)
+
+
+def _usual_rates(stream: av.VideoStream) -> list[float]:
+    """Of most frames. FFmpeg gives the clock's rate, of 1000 or more, if it finds no better."""
+    return [float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate and rate < 1000]
 
 
 def stated_frames(stream: av.VideoStream) -> int:
@@ -59,7 +91,8 @@ def read_video(path: Path, frame_rate: float) -> Iterator[RecordedImage]:
         container, stream = open_video(path)
     with container:
         starts_damaged = tells_of_damage(log, container.format.name)
-        yield from _Reader(container, stream, round(SECOND / frame_rate), starts_damaged).images(path)
+        period = round(SECOND / next(iter(_usual_rates(stream)), frame_rate))
+        yield from _Reader(container, stream, period, starts_damaged).images(path)
 
 
 class _Reader:
@@ -72,9 +105,11 @@ class _Reader:
         self._is_raw = bool(container.format.flags & av.format.Flags.no_timestamps.value)
         self._slots: deque[int] = deque()  # the times of the pictures in the decoder, if the file has none for display
         self._origin: int | None = None  # the time of frame 0
+        self._size: tuple[int, int] | None = None  # of frame 0, to whose pixels every box refers
         self._first_key: int | None = None
         self._newest = -period  # the latest time of any packet, decoded or not
         self._damaged_until = math.inf if starts_damaged else -math.inf
+        self._gaps: deque[range] = deque(maxlen=_MOST_HELD)  # the stamps that the last few stand for
         self._number, self._stamp = -1, -period  # of the last frame
         self._seconds_read, self._bytes_read = 0.0, 0
 
@@ -133,13 +168,14 @@ class _Reader:
             if self._origin is None:
                 self._origin = (time if self._damaged_until == -math.inf else self._first_key) or 0
             stamp = self._stamp + self._period if time is None else time - self._origin
-            if self._is_in_doubt() and 0 <= self._stamp - stamp < _DOUBT:
+            if self._is_in_doubt() and any(stamp in gap for gap in self._gaps):
                 continue  # It comes too late, and has been counted in a gap.
             yield from self._gap_before(stamp)
             # The times of joined files start again.
             self._stamp = stamp if stamp > self._stamp else self._stamp + self._period
             self._number += 1
-            yield RecordedImage(self._number, self._stamp, self._stamp, self._decoder.pixels(frame))
+            self._size = self._size or (frame.width, frame.height)
+            yield RecordedImage(self._number, self._stamp, self._stamp, self._decoder.pixels(frame, self._size))
 
     def _note_packet(self, packet: av.Packet, is_whole: bool) -> None:
         time = None if self._is_raw else self._time(packet.dts if self._is_avi else packet.pts)
@@ -170,6 +206,7 @@ class _Reader:
             first = self._stamp + self._period
             yield RecordedImage(self._number + 1, first, first, None, missing)
             self._number += missing
+            self._gaps.append(range(self._stamp + 1, stamp))
 
     def _time(self, ticks: int | None) -> int | None:
         unit = self._stream.time_base

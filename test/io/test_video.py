@@ -1,4 +1,5 @@
 import contextlib
+import os
 import socket
 from fractions import Fraction
 from pathlib import Path
@@ -74,6 +75,13 @@ def test_after_damage_frames_have_their_true_numbers_and_stamps(tmp_path, name, 
         gaps[0].frame()
 
 
+@pytest.mark.parametrize("last", [44, 47])
+def test_pictures_held_back_across_a_long_gap_do_not_shift_the_later_ones(tmp_path, last):
+    video = encode(tmp_path / "a.mp4", FRAMES * 2, g="20", sc_threshold="0", b_strategy="0", qp="5")
+    *_, final = open_recording(erase_frames(video, 10, last))
+    assert (final.number, final.stamp) == (2 * COUNT - 1, (2 * COUNT - 1) * PERIOD)
+
+
 def test_damage_in_what_is_read_on_opening_is_a_gap_too(tmp_path):
     video = encode(tmp_path / "a.mkv", [cv2.resize(frame, (640, 480)) for frame in FRAMES], qp="5", sc_threshold="0")
     records = list(open_recording(erase_frames(video, 1, 3)))
@@ -140,6 +148,55 @@ def test_a_phones_video_is_turned_upright(tmp_path):
     video.write_bytes(before + np.array(turned, ">i4").tobytes() + after)
     first, _ = open_recording(video)
     assert cv2.absdiff(first.bgr(), cv2.rotate(images(1)[0], cv2.ROTATE_90_CLOCKWISE)).mean() < 8
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.h264"])
+def test_after_a_change_of_size_boxes_still_refer_to_the_first(tmp_path, name):
+    larger = [cv2.resize(frame, (128, 96)) for frame in FRAMES[20:]]
+    parts = [encode(tmp_path / name, frames).read_bytes() for frames in (FRAMES[:20], larger)]
+    (tmp_path / name).write_bytes(b"".join(parts))
+    assert {record.array().shape for record in open_recording(tmp_path / name)} == {FRAMES[0].shape}
+    assert_whole(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+@pytest.mark.parametrize(("pictures", "expected"), [(1, COUNT), (3, 3)])
+def test_the_first_stream_is_taken_unless_it_is_a_cover(tmp_path, name, pictures, expected):
+    with av.open(str(encode(tmp_path / f"plain_{name}", FRAMES))) as plain, av.open(str(tmp_path / name), "w") as file:
+        cover = file.add_stream("mjpeg", 25, width=64, height=48, pix_fmt="yuvj420p")
+        video = file.add_stream_from_template(plain.streams.video[0])
+        for pixels in FRAMES[:pictures]:
+            file.mux(cover.encode(av.VideoFrame.from_ndarray(pixels, "bgr24")))
+        for packet in plain.demux():
+            if packet.size:
+                packet.stream = video
+                file.mux(packet)
+    assert_whole(tmp_path / name, expected)
+
+
+@pytest.mark.parametrize("first_part", [7, 20, 33])
+def test_no_frame_is_lost_where_transport_streams_were_joined(tmp_path, first_part):
+    parts = [encode(tmp_path / "a.ts", frames).read_bytes() for frames in (FRAMES[:first_part], FRAMES[first_part:])]
+    (tmp_path / "a.ts").write_bytes(b"".join(parts))
+    assert_whole(tmp_path / "a.ts")
+
+
+def test_a_pipe_is_refused_before_anything_waits_on_it(tmp_path):
+    os.mkfifo(tmp_path / "a.ts")
+    with pytest.raises(ValueError, match="is a pipe"):
+        open_recording(tmp_path / "a.ts")
+
+
+def test_a_phones_varying_rate_is_its_average_so_that_the_annotated_video_is_as_long(tmp_path):
+    video = encode(tmp_path / "a.mp4", FRAMES[:20] + [None] * 10 + FRAMES[30:], **MJPEG)
+    assert open_recording(video).frame_rate == pytest.approx(40 / 2)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.h264"])
+def test_an_empty_file_is_called_empty(tmp_path, name):
+    (tmp_path / name).touch()
+    with pytest.raises(ValueError, match="is empty"):
+        open_recording(tmp_path / name)
 
 
 def test_a_picture_over_the_limit_is_refused(tmp_path):
