@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ocst_ros.cli.outputs import Outputs
 from ocst_ros.frame import Frame
 from ocst_ros.io.bags.message_types import typestore
@@ -66,10 +68,16 @@ def open_writers(
 
 @contextmanager
 def _csv(path: Path) -> Iterator[Write]:
+    track_id = 0
+
     def write(tracked: Tracked) -> None:
+        nonlocal track_id
         record, report = tracked.record, tracked.report
-        x, y, width, height = report.box or (0, 0, 0, 0)
+        x, y, width, height = values = report.box or (0, 0, 0, 0)
         box = f"{x:.3f},{y:.3f},{width:.3f},{height:.3f}"
+        if report.track_id != track_id:  # Rounding the first box would give another track to whoever starts from it.
+            box = ",".join(np.format_float_positional(float(value), min_digits=3) for value in values)
+            track_id = report.track_id
         verdict = f"{report.confidence:.6f},{report.lost:d},{report.presence:.6f}"
         file.write(f"{record.number},{seconds(record.stamp)},{box},{verdict}\n")
 

@@ -153,11 +153,12 @@ def test_fail_under_is_a_gate_that_still_writes_the_outputs(ocst):
         ocst("set", "--fail-under", "nan")
 
 
-def test_a_track_scored_against_itself_is_perfect(ocst):
+@pytest.mark.parametrize("target", ["--box=24,98,29,29", "--box=24.00049,98.12345,29,29", "--point=38,112"])
+def test_a_track_scored_against_itself_is_perfect(ocst, target):
     Path("own").mkdir()
     frames = [*images(30)[::3], *[np.zeros((210, 320, 3), np.uint8)] * 3, *images(40)[30:]]
     video = encode(Path("own/video.mp4"), [each for frame in frames for each in (frame, None, None)])
-    assert main(["track", str(video), "--box", "24,98,29,29", "--start", "1", "--csv", "own/groundtruth.csv"]) == 0
+    assert main(["track", str(video), target, "--start", "1", "--csv", "own/groundtruth.csv"]) == 0
     assert ocst("own", "--algorithm", "corsvm", "--json", "out.json")[0] == 0
     scores = trackers()["corsvm"]
     assert scores["auc"] == pytest.approx(20 / 21) and scores["centre_error"] < 0.002
