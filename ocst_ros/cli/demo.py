@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ocst_ros.box import Box
-from ocst_ros.cli.needs_ros import require_ros
+from ocst_ros.cli.errors import require_ros
 from ocst_ros.settings import SETTINGS
 
 FRAMES_PER_LINE = 10

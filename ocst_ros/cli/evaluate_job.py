@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from ocst_ros.cli.exit_status import FAILED, INTERRUPTED
+from ocst_ros.cli.errors import FAILED, INTERRUPTED
 from ocst_ros.cli.options import chosen_settings
 from ocst_ros.cli.outputs import Outputs
 from ocst_ros.cli.progress import Progress, prepare_kernels
@@ -38,7 +38,7 @@ def evaluate(options: argparse.Namespace) -> int:
         plots = ["success", "precision", *(f"error_{sequence.name}" for sequence in sequences)] if options.plots else []
         plot_drafts = {plot: outputs.draft(options.plots / f"{plot}.png") for plot in plots}
         if set(names) & set(OURS):
-            prepare_kernels()
+            prepare_kernels(for_timing=True)
         finished = _run_all(experiment, contenders, sequences, signals.enter_context(stop_requests()))
         if finished and json_draft:
             document = _document(experiment, settings, options, is_complete=finished == len(sequences))

@@ -6,11 +6,10 @@ import io
 import os
 import re
 import sys
-import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ocst_ros.cli.exit_status import BAD_USAGE, FAILED, INTERRUPTED
+from ocst_ros.cli.errors import BAD_USAGE, FAILED, INTERRUPTED, cause, print_tracebacks
 from ocst_ros.io.signals import interruptible
 
 COMMANDS = {
@@ -48,17 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return command.run(options)
     except (KeyboardInterrupt, ValueError, OSError, MemoryError) as error:
         if options.traceback:
-            _print_tracebacks(error)
-        print(f"ocst {options.command}: {_cause(error)}", file=sys.stderr)
+            print_tracebacks(error)
+        print(f"ocst {options.command}: {cause(error)}", file=sys.stderr)
         return INTERRUPTED if isinstance(error, KeyboardInterrupt) else FAILED
-
-
-def _print_tracebacks(error: BaseException) -> None:
-    """Also of the errors that were put into plainer words."""
-    link: BaseException | None = error
-    while link is not None:
-        link.__suppress_context__, link = False, link.__context__
-    traceback.print_exception(error)
 
 
 def _with_negative_values_attached(arguments: Sequence[str]) -> list[str]:
@@ -70,14 +61,6 @@ def _with_negative_values_attached(arguments: Sequence[str]) -> list[str]:
         else:
             joined.append(argument)
     return joined
-
-
-def _cause(error: BaseException) -> str:
-    if isinstance(error, (KeyboardInterrupt, MemoryError)):
-        return "out of memory" if isinstance(error, MemoryError) else "interrupted"
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return " ".join(str(error).splitlines())
 
 
 if __name__ == "__main__":

@@ -35,9 +35,11 @@ class Progress:
         self._bar.close()
 
 
-def prepare_kernels() -> None:
+def prepare_kernels(for_timing: bool = False) -> None:
+    """Compiled kernels load as they are first used, which would count towards that frame's time."""
     from ocst_ros.warm_up import is_compiled, warm_up
 
-    if not is_compiled():
+    if must_compile := not is_compiled():
         print("compiling the tracker's kernels; this happens once", file=sys.stderr)
-    warm_up()
+    if must_compile or for_timing:
+        warm_up()

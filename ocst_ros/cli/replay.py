@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from ocst_ros.cli.needs_ros import require_ros
+from ocst_ros.cli.errors import require_ros
 from ocst_ros.cli.options import add_topic_options, chosen_topics
 from ocst_ros.io.type_names import IMAGE_TYPES
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from threading import Event
 
 from ocst_ros.box import Box, usable_box
-from ocst_ros.cli.exit_status import FAILED, INTERRUPTED
+from ocst_ros.cli.errors import FAILED, INTERRUPTED
 from ocst_ros.cli.options import chosen_settings, chosen_topics
 from ocst_ros.cli.outputs import Outputs
 from ocst_ros.cli.pick import pick_box

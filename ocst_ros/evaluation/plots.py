@@ -1,5 +1,6 @@
 """Every plot that the commands draw. They need no display."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ def plot_confidence(
     _shade(axes, elapsed, np.maximum.reduceat(np.asarray(lost), starts) > 0, color="tab:red", label="lost")
     axes.set_ylim(0, 1.05 * max(1, highest.max()))
     axes.legend(**_LEGEND_BESIDE)
-    axes.figure.savefig(path)
+    _save(axes, path)
 
 
 def plot_success(path: Path, results: Mapping[str, Sequence[Run]]) -> None:
@@ -62,7 +63,7 @@ def plot_errors(path: Path, sequence: str, runs: Mapping[str, Run]) -> None:
     axes.set_ylim(-(len(runs) + 0.3) * row_height, top)
     axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
     axes.legend(**_LEGEND_BESIDE)
-    axes.figure.savefig(path)
+    _save(axes, path)
 
 
 def _axes(title: str, x_label: str, y_label: str, size: tuple[float, float] = (6, 4.5)) -> Any:
@@ -88,4 +89,10 @@ def _shade(axes: Any, positions: np.ndarray, marked: np.ndarray, **style: Any) -
 def _save_shares(axes: Any, path: Path) -> None:
     axes.set_ylim(0, 1.02)
     axes.legend()
-    axes.figure.savefig(path)
+    _save(axes, path)
+
+
+def _save(axes: Any, path: Path) -> None:
+    with warnings.catch_warnings():  # The title is a file's name, which may be in a script that the font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
+        axes.figure.savefig(path)

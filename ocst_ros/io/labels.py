@@ -35,10 +35,6 @@ class Labels(NamedTuple):
     stamps: dict[int, float]
 
 
-def read_labels(path: Path, origin: int = 1) -> np.ndarray:
-    return read_label_file(path, origin).boxes
-
-
 def read_label_file(path: Path, origin: int = 1) -> Labels:
     """`origin` is what the file calls the first pixel. Raises ValueError naming the line that is wrong."""
     flag_files = absence_files(path)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ocst_ros.io.labels import read_label_file, read_labels
+from ocst_ros.io.labels import read_label_file
 
 EXPECTED = [[9.5, 19, 30, 40], [np.nan] * 4, [-3, 5, 7, 8]]
 CLEAN = "10.5,20,30,40\nNaN,NaN,NaN,NaN\n-2,6,7,8\n"
@@ -34,7 +34,7 @@ SAME = {
 
 def labels(tmp_path, text, **options):
     (tmp_path / "labels.txt").write_bytes(text.encode())
-    return read_labels(tmp_path / "labels.txt", **options)
+    return read_label_file(tmp_path / "labels.txt", **options).boxes
 
 
 @pytest.mark.parametrize("form", SAME)

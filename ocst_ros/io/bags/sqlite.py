@@ -47,6 +47,8 @@ class SqliteFile:
         database = sqlite3.connect(f"{self._path.absolute().as_uri()}?{access}", uri=True, check_same_thread=False)
         # Without this SQLite refuses a file that is shorter than its header says. Nothing is written.
         database.execute("PRAGMA writable_schema = ON")
+        # Each page is read once, and a larger cache would only push the tracker's data out of the processor's.
+        database.execute("PRAGMA cache_size = 16")
         return database
 
 
