@@ -209,5 +209,7 @@ class _Reader:
             self._gaps.append(range(self._stamp + 1, stamp))
 
     def _time(self, ticks: int | None) -> int | None:
-        unit = self._stream.time_base
-        return None if ticks is None or unit is None else ticks * unit.numerator * SECOND // unit.denominator
+        """To the nearest nanosecond."""
+        if ticks is None or (unit := self._stream.time_base) is None:
+            return None
+        return (ticks * unit.numerator * SECOND + unit.denominator // 2) // unit.denominator

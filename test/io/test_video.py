@@ -43,6 +43,13 @@ def test_a_trimmed_mp4_begins_where_it_was_trimmed(tmp_path):
     assert_whole(encode(tmp_path / "a.mp4", FRAMES, first=-25, g="100"), COUNT - 25, first=25)
 
 
+def test_stamps_are_rounded_to_the_nearest_nanosecond(tmp_path):
+    with VideoWriter(tmp_path / "a.mp4", 30) as video:
+        for frame in FRAMES[:3]:
+            video.write(frame)
+    assert [record.stamp for record in open_recording(tmp_path / "a.mp4")] == [0, 33_333_333, 66_666_667]
+
+
 def test_a_title_that_is_not_utf_8(tmp_path):
     video = encode(tmp_path / "a.avi", FRAMES, title="cafe!")
     video.write_bytes(video.read_bytes().replace(b"cafe!", b"caf\xe9!"))
