@@ -76,7 +76,7 @@ def main() -> None:
         for half, scores in results.items()
         for start, figures in zip(STARTS, summarise(scores), strict=True)
     ]
-    print(table(list(COLUMNS), rows))
+    print(table(COLUMNS, rows, text_columns=2))
 
 
 if __name__ == "__main__":
