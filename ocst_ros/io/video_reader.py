@@ -183,7 +183,7 @@ class _Reader:
         if not packet.is_discard:  # A trimmed MP4 keeps packets that it does not show.
             self._newest = max(self._newest, time)
         if packet.is_keyframe and self._first_key is None:
-            self._first_key = max(time, self._time(self._stream.start_time) or 0)
+            self._first_key = max(time, 0)
         if packet.is_keyframe and self._damaged_until == math.inf:
             self._damaged_until = time + _DOUBT
         if not is_whole:
@@ -209,7 +209,8 @@ class _Reader:
             self._gaps.append(range(self._stamp + 1, stamp))
 
     def _time(self, ticks: int | None) -> int | None:
-        """To the nearest nanosecond."""
+        """Since the stream's start, to the nearest nanosecond."""
         if ticks is None or (unit := self._stream.time_base) is None:
             return None
+        ticks -= self._stream.start_time or 0
         return (ticks * unit.numerator * SECOND + unit.denominator // 2) // unit.denominator
