@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import math
 import statistics
 import tempfile
@@ -177,6 +178,7 @@ def compare_with_crowd(probe: Probe, laps: int) -> None:
 
 def time_catching_up() -> None:
     """CPU time, which a frame that came just after the detection would have to wait."""
+    gc.freeze()  # as the node does
     for name, is_new in (("starts", True), ("resumes", False)):
         waits = [catch_up_wait(first, is_new) for first in range(0, LAP, 3)]
         report(f"the longest wait for a detection 300 ms late that {name} a track", 1000 * max(waits), "ms", 5)
