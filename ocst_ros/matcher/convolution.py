@@ -6,14 +6,16 @@ NumPy's matmul is as fast only on a good BLAS held to one thread, and Ubuntu's N
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
 from ocst_ros.kernel import kernel
 
-LANES = 16  # output channels that are computed at once; LLVM splits them into the registers that the processor has
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+LANES = 16  # output channels come in multiples of this
+# Eight sums are kept, since fewer would wait on each other. Each is one register wide, or two on Arm.
+_WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+_VECTOR = ir.VectorType(ir.FloatType(), _WIDTH)
 
 
 class _Lanes(types.Type):
@@ -32,12 +34,12 @@ def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 def _repeated(builder: Any, number: Any) -> Any:
     first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _WIDTH)(None))
 
 
 @_intrinsic
 def _load(_: Any, array: Any, index: Any) -> Any:
-    """array.flat[index : index + LANES]"""
+    """array.flat[index : index + _WIDTH]"""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_pointer(context, builder, signature, values), align=4)
@@ -47,7 +49,7 @@ def _load(_: Any, array: Any, index: Any) -> Any:
 
 @_intrinsic
 def _store(_: Any, array: Any, index: Any, lanes: Any, floor: Any) -> Any:
-    """array.flat[index : index + LANES] = maximum(lanes, floor)"""
+    """array.flat[index : index + _WIDTH] = maximum(lanes, floor)"""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         least = _repeated(builder, values[3])
@@ -58,14 +60,18 @@ def _store(_: Any, array: Any, index: Any, lanes: Any, floor: Any) -> Any:
 
 
 @_intrinsic
-def _add_product(_: Any, total: Any, number: Any, lanes: Any) -> Any:
-    """total + number * lanes"""
+def _add_products(_: Any, totals: Any, numbers: Any, lanes: Any) -> Any:
+    """[total + number * lanes for total, number in zip(totals, numbers)]"""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        product = builder.fmul(_repeated(builder, values[1]), values[2], flags=["contract"])
-        return builder.fadd(values[0], product, flags=["contract"])
+        sums = []
+        for index in range(len(totals)):
+            total, number = (builder.extract_value(each, index) for each in values[:2])
+            product = builder.fmul(_repeated(builder, number), values[2], flags=["contract"])
+            sums.append(builder.fadd(total, product, flags=["contract"]))
+        return context.make_tuple(builder, totals, sums)
 
-    return _LANES(_LANES, types.float32, _LANES), generate
+    return totals(totals, numbers, _LANES), generate
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, :, ::1], f4[::1], i8, f4)")
@@ -84,21 +90,21 @@ def convolve(image: np.ndarray, weights: np.ndarray, bias: np.ndarray, stride: i
         source, line = padded.ravel(), line + 2 * inputs
     result = np.empty((side, side, outputs), np.float32)
     right, below, run = np.uint64(stride * inputs), np.uint64(stride * line), reach * inputs
-    for channel in range(0, outputs, LANES):
+    for low in range(0, outputs, 2 * _WIDTH):
+        high = min(low + _WIDTH, outputs - _WIDTH)  # an odd one out is computed twice, in no more time
+        low_bias, high_bias = _load(bias, low), _load(bias, high)
         for row in range(0, side, 2):
             for column in range(0, side, 2):  # four pixels share each load of weights
-                top_left = top_right = low_left = low_right = _load(bias, channel)
+                lows, highs = (low_bias, low_bias, low_bias, low_bias), (high_bias, high_bias, high_bias, high_bias)
                 for step in range(reach):
                     start = (row * stride + step) * line + column * stride * inputs
                     for index in range(run):
-                        at, lanes = np.uint64(start + index), _load(weights, (step * run + index) * outputs + channel)
-                        top_left = _add_product(top_left, source[at], lanes)
-                        top_right = _add_product(top_right, source[at + right], lanes)
-                        low_left = _add_product(low_left, source[at + below], lanes)
-                        low_right = _add_product(low_right, source[at + below + right], lanes)
-                place = (row * side + column) * outputs + channel
-                _store(result, place, top_left, floor)
-                _store(result, place + outputs, top_right, floor)
-                _store(result, place + side * outputs, low_left, floor)
-                _store(result, place + (side + 1) * outputs, low_right, floor)
+                        at, tap = np.uint64(start + index), (step * run + index) * outputs
+                        pixels = source[at], source[at + right], source[at + below], source[at + below + right]
+                        lows = _add_products(lows, pixels, _load(weights, tap + low))
+                        highs = _add_products(highs, pixels, _load(weights, tap + high))
+                for corner in range(4):
+                    place = ((row + corner // 2) * side + column + corner % 2) * outputs
+                    _store(result, place + low, lows[corner], floor)
+                    _store(result, place + high, highs[corner], floor)
     return result
