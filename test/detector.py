@@ -3,8 +3,8 @@
 from types import SimpleNamespace as Message
 
 
-def header(nanoseconds):
-    return Message(stamp=Message(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9))
+def header(nanoseconds, frame_id="camera"):
+    return Message(stamp=Message(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9), frame_id=frame_id)
 
 
 def detection(box, *labels, theta=0.0, track_id=""):

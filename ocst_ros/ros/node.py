@@ -18,7 +18,6 @@ from ocst_ros.ros.lifecycle import Lifecycle
 from ocst_ros.ros.outputs import OPTIONAL_PACKAGES, Outputs, missing_packages
 from ocst_ros.ros.parameters import ConfiguredNode
 from ocst_ros.stream.camera import Watchdog
-from ocst_ros.stream.depth import registration_doubt
 from ocst_ros.stream.health import ACTIVE, Health, LimitedLog
 from ocst_ros.stream.position import Locator, Ray, Sighting
 from ocst_ros.stream.selection import Clicks
@@ -56,7 +55,7 @@ class TrackerNode:
         self._begin(tracker, settings)
         self._lifecycle = Lifecycle(node, self._load_target, self._activate, self._deactivate, self._clean_up)
         self._logged = Report()
-        self._stamp, self._frame_id = 0, ""  # of the newest image since the activation
+        self._stamp = 0  # of the newest image since the activation
         self._is_silent = True
         self._ticks = self._activation_tick = 0
 
@@ -120,7 +119,7 @@ class TrackerNode:
             self._health.count_refusal(str(error))
             self._warn(f"frame refused: {error}")
             return
-        self._stamp, self._frame_id = stamp_of(message), message.header.frame_id
+        self._stamp = stamp_of(message)
         report = self._track(frame, self._stamp)
         self._outputs.publish_box(report, message.header, frame.width, frame.height)
         if ray := self._bearing(report, frame):
@@ -185,8 +184,6 @@ class TrackerNode:
         except ValueError as error:
             self._warn(f"depth refused: {error}")
         self._publish_positions()
-        if doubt := registration_doubt(message.header.frame_id, self._frame_id):
-            self._warn(doubt)
 
     def _on_camera_info(self, message: CameraInfo) -> None:
         self._locator.camera_info = message

@@ -59,12 +59,22 @@ _IS_MIDDLE = np.abs(_POINTS - 0.5).max(axis=0) < 0.25
 class DepthImage(NamedTuple):
     pixels: np.ndarray
     metres_per_unit: float
+    frame_id: str = ""
 
     @classmethod
     def read(cls, message: Any) -> "DepthImage":
         if message.encoding.upper() not in METRES_PER_UNIT:
             raise ValueError(f"its encoding is {message.encoding[:40]!r}, but must be 16UC1 in mm or 32FC1 in m")
-        return cls(read_image(message).planes[0].pixels, METRES_PER_UNIT[message.encoding.upper()])
+        pixels = read_image(message).planes[0].pixels
+        return cls(pixels, METRES_PER_UNIT[message.encoding.upper()], message.header.frame_id)
+
+    def check_registered(self, image_frame: str) -> None:
+        """A camera's unaligned depth often has the image's shape, and would give the range of something else."""
+        if self.frame_id and image_frame and self.frame_id.lstrip("/") != image_frame.lstrip("/"):
+            raise ValueError(
+                f"the depth is not registered: its frame_id is {self.frame_id[:60]!r} and the image's "
+                f"{image_frame[:60]!r}; use the camera's aligned depth topic"
+            )
 
     def sample(self, box: Box, frame_size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         """The depth at each of _POINTS, with 0 for none; and whether the point is in the image."""
@@ -85,16 +95,6 @@ class DepthImage(NamedTuple):
         depths = np.multiply(values, self.metres_per_unit, dtype=float)
         depths[~(depths < min(FARTHEST, (SATURATED - 1) * self.metres_per_unit)) | (depths < 0)] = 0
         return depths, is_inside
-
-
-def registration_doubt(depth_frame: str, image_frame: str) -> str:
-    """Empty unless the two frame ids differ. That proves nothing: a simulator may have two frames in one place."""
-    if not (depth_frame and image_frame) or depth_frame.lstrip("/") == image_frame.lstrip("/"):
-        return ""
-    return (
-        f"depth may not be registered: its frame_id is {depth_frame[:60]!r} and the image's {image_frame[:60]!r}; "
-        "unless they have the same view the range will be wrong, so use the camera's aligned depth topic"
-    )
 
 
 class Layer(NamedTuple):

@@ -144,6 +144,7 @@ class Locator:
     def _from_depth(self, seen: Sighting, box: Box, image: DepthImage | None) -> float:
         if image is None:
             raise NoDepthError(self._depth_fault)
+        image.check_registered(seen.header.frame_id)
         if seen.report.track_id != self._track_id:
             self._track_id, self._depth_track = seen.report.track_id, DepthTrack()
         return self._depth_track.update(image, box, seen.frame_size, seen.stamp / SECOND or seen.arrival)

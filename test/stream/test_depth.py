@@ -5,9 +5,10 @@ from types import SimpleNamespace as Message
 import cv2
 import numpy as np
 import pytest
+from detector import header
 
 from ocst_ros import Box
-from ocst_ros.stream.depth import DepthImage, DepthTrack, NoDepthError, registration_doubt
+from ocst_ros.stream.depth import DepthImage, DepthTrack, NoDepthError
 
 SIZE = 640, 480
 BOX = Box(260, 120, 120, 240)
@@ -157,15 +158,10 @@ def test_both_encodings_at_any_resolution(encoding, dtype, unit, width):
     depth = cv2.resize(np.nan_to_num(scene((SHAPES["column"], 2.5))), (width, width * 3 // 4), interpolation=0)
     data = (depth * unit).astype(dtype)
     fields = {"width": width, "height": len(data), "step": data.strides[0], "is_bigendian": dtype[0] == ">"}
-    image = DepthImage.read(Message(encoding=encoding, data=data.tobytes(), **fields))
+    image = DepthImage.read(Message(header=header(0), encoding=encoding, data=data.tobytes(), **fields))
     assert DepthTrack().update(image, BOX, SIZE, 0) == pytest.approx(2.5, abs=0.05)
 
 
 def test_depth_of_another_shape_is_refused():
     with pytest.raises(ValueError, match="640x360 depth is not registered to the 640x480 image"):
         measure(scene()[:360])
-
-
-@pytest.mark.parametrize(("frame_id", "is_doubted"), [("colour", False), ("/colour", False), ("", False), ("ir", True)])
-def test_another_frame_id_casts_doubt_on_the_registration(frame_id, is_doubted):
-    assert bool(registration_doubt(frame_id, "colour")) == is_doubted

@@ -38,20 +38,23 @@ class Stream:
 
     def image(self, index, box=BOX, is_lost=False):
         self.now = max(self.now, index / 30)
-        self.locator.add_sighting(Sighting(Report(box, 1, is_lost, 1, 1), index, (320, 240), stamp(index), self.now))
+        numbered = Message(index=index, frame_id="camera")
+        self.locator.add_sighting(Sighting(Report(box, 1, is_lost, 1, 1), numbered, (320, 240), stamp(index), self.now))
         self.settle(is_lost)
 
-    def depth(self, index, offset=0, encoding="32FC1", scale=1):
+    def depth(self, index, offset=0, encoding="32FC1", scale=1, frame_id="camera"):
         pixels = np.full((240, 320), 6, np.float32)
         pixels[70:170, 200:220] = depth_at(index)
         layout = {"width": 320, "height": 240, "step": 1280, "is_bigendian": 0, "data": pixels * scale}
-        self.locator.add_depth(Message(header=header(stamp(index) + offset), encoding=encoding, **layout), self.now)
+        self.locator.add_depth(
+            Message(header=header(stamp(index) + offset, frame_id), encoding=encoding, **layout), self.now
+        )
         self.settle()
 
     def settle(self, is_lost=False):
         for seen, position in self.locator.settle(self.settings, is_lost, self.now):
-            assert seen.header > max(self.settled, default=-1), "once, and in order"
-            self.settled[seen.header] = position and position[2]
+            assert seen.header.index > max(self.settled, default=-1), "once, and in order"
+            self.settled[seen.header.index] = position and position[2]
             self.position = position
 
 
@@ -144,6 +147,15 @@ def test_an_unknown_range_has_its_reason(options, box, reason):
     stream = Stream(has_depth=False, **options)
     stream.image(0, box)
     assert stream.settled == {0: None} and reason in stream.locator.range.reason
+
+
+@pytest.mark.parametrize(("frame_id", "is_used"), [("camera", True), ("/camera", True), ("", True), ("ir", False)])
+def test_depth_from_another_frame_gives_no_position(frame_id, is_used):
+    stream = Stream()
+    stream.depth(0, frame_id=frame_id)
+    stream.image(0)
+    assert stream.settled == {0: pytest.approx(2) if is_used else None}
+    assert ("'ir'" in stream.locator.range.reason) != is_used
 
 
 def test_a_picture_is_not_taken_for_depth():
