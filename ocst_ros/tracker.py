@@ -17,7 +17,8 @@ from ocst_ros.frame import Frame, as_frame
 from ocst_ros.matcher.tap import box_at, usable_point
 from ocst_ros.saved_target import SavedTarget, read_target, write_target
 from ocst_ros.settings import Settings
-from ocst_ros.tracking.track import FRAME_TIME, Observation, State, Track
+from ocst_ros.tracking.history import FRAME_TIME
+from ocst_ros.tracking.track import Observation, State, Track
 
 __all__ = ["Observation", "Tracker"]
 

@@ -7,8 +7,11 @@ well under what is measured: it catches a broken part, not a small change.
 import os
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
+from ocst_ros import Tracker
 from ocst_ros.evaluation.contenders import contender
 from ocst_ros.evaluation.metrics import score
 from ocst_ros.evaluation.sequences import load_sequences, run
@@ -18,6 +21,7 @@ pytestmark = pytest.mark.skipif(not SEQUENCES, reason="OCST_SEQUENCES names no f
 
 PLAIN = ("Crossing", "David", "Deer", "Surfer", "BlurCar2")
 CHANGING_SIZE = ("car16_2", "vot14_ball", "wakeboard10")
+UNRELATED = ("BlurCar2", "Caviar1", "David", "FaceOcc1", "Girl", "Lemming", "Singer1", "Soccer", "Tiger2", "vot14_ball")
 HIDDEN_FOR_A_WHILE = ("Jogging-1", "Jogging-2", "S0601", "TLD_pedestrian2")
 
 
@@ -39,3 +43,16 @@ def test_a_hidden_target_is_flagged_and_found_again(algorithm, least_auc):
     assert result.auc > least_auc
     assert result.rightly_lost > 0.85
     assert result.wrong_box < 0.05
+
+
+@pytest.mark.parametrize("name", ["Dog", "person9", "truck2", "wakeboard10", "Deer"])
+def test_3000_frames_of_unrelated_footage_are_all_flagged(name):
+    others = load_sequences(Path(SEQUENCES), UNRELATED, most_frames=300)
+    (sequence,) = load_sequences(Path(SEQUENCES), [name], most_frames=60)
+    first, *rest = (image for _, image in sequence.images(as_bgr=True))
+    tracker = Tracker()
+    tracker.init(first, sequence.labels[0])
+    assert np.mean([tracker.update(image).lost for image in rest]) < 0.5
+    unrelated = (cv2.resize(image, first.shape[1::-1]) for other in others for _, image in other.images(as_bgr=True))
+    are_lost = [tracker.update(image).lost for image in unrelated]
+    assert len(are_lost) == 3000 and all(are_lost)

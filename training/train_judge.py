@@ -14,8 +14,9 @@ from ocst_ros.features.sampling import Levels, Picture
 from ocst_ros.frame import as_frame
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.cues import MATCHER_CUES, Cues
+from ocst_ros.tracking.history import FRAME_TIME
 from ocst_ros.tracking.judge import TASKS, Judge, Weights
-from ocst_ros.tracking.track import FRAME_TIME, Track
+from ocst_ros.tracking.track import Track
 from ocst_ros.warm_up import use_one_thread
 from training import dataset
 from training.chance import Chance
@@ -32,16 +33,24 @@ MATCHER_NOISE = 0.5, 0.3
 
 # What the films teach too weakly, as the tuning half of the real clips shows. For each cue: a weight that is added to
 # the fitted one, and the value of the cue at which that changes nothing.
-_COVERED = {"enough_colour": (5.0, 1.0), "no_cut": (6.0, 0.0), "no_squeeze": (7.0, 0.0)}
+_COVERED = {"enough_colour": (5.0, 1.0), "no_cut": (6.0, 0.0), "no_squeeze": (7.0, 0.0), "no_stranger": (20.0, 0.0)}
 CORRECTIONS = {
     "following": _COVERED,
-    "searching": _COVERED | {"poor_distractors": (0.7, -0.85), "same_scene": (3.0, 1.0), "not_stuck": (0.8, 0.0)},
+    "searching": _COVERED
+    | {
+        "recently_seen": (1.0, 0.0),
+        "poor_distractors": (0.7, -0.85),
+        "same_scene": (3.0, 1.0),
+        "not_stuck": (0.8, 0.0),
+    },
 }
+# Added to the bias. Far more goes wrong in the films than in real footage, where a doubtful box is usually right.
+CALIBRATION = 0.85
 
 # The first round's judge. It only has to keep a track going often enough to learn from.
 FIRST_GUESS: Weights = {
-    "following": {"bias": -1.5, "strength": 5.0, "colour_change": 4.0, "identity": 0.4},
-    "searching": {"bias": -4.5, "strength": 5.0, "colour_change": 4.0, "identity": 0.6, "age": 1.5},
+    "following": {"bias": -0.65, "strength": 5.0, "colour_change": 4.0, "identity": 0.4},
+    "searching": {"bias": -3.65, "strength": 5.0, "colour_change": 4.0, "identity": 0.6, "age": 1.5},
 }
 
 
@@ -72,7 +81,7 @@ def fit(cues: np.ndarray, is_right: np.ndarray, noise: float) -> dict[str, float
     """A logistic regression with no negative weight: one would only describe these scenes, and mislead on others."""
     errors = np.random.default_rng(0).normal(0, noise, (len(cues), 1))
     cues = cues + errors * cues.std(0) * np.isin(Cues._fields, MATCHER_CUES)
-    scaler, kept = StandardScaler().fit(cues), np.flatnonzero(~np.isin(Cues._fields, [*_COVERED]))
+    scaler, kept = StandardScaler().fit(cues), np.flatnonzero(~np.isin(Cues._fields, [*_COVERED, "recently_seen"]))
     scaled = scaler.transform(cues)
     while (found := LogisticRegression(C=REGULARISATION).fit(scaled[:, kept], is_right).coef_[0]).min() <= 0:
         kept = kept[found > 0]
@@ -85,6 +94,7 @@ def fit(cues: np.ndarray, is_right: np.ndarray, noise: float) -> dict[str, float
 
 
 def corrected(weights: dict[str, float], task: str) -> dict[str, float]:
+    weights = weights | {"bias": weights["bias"] + CALIBRATION}
     for cue, (weight, neutral) in CORRECTIONS[task].items():
         weights = weights | {cue: weights.get(cue, 0) + weight, "bias": weights["bias"] - weight * neutral}
     return {name: round(float(weight), 4) for name, weight in weights.items()}

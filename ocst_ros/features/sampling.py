@@ -1,9 +1,11 @@
 """Resample parts of a frame to small patches of brightness and chroma, at a cost that depends on the patches alone."""
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
 
+from ocst_ros.box import Box
 from ocst_ros.features.resample import as_words, place_taps, resample, resample_words
 from ocst_ros.frame import Frame
 from ocst_ros.kernel import kernel
@@ -65,6 +67,7 @@ class Picture:
         self.extent = (frame.width * frame.height) ** 0.5
         self._planes, self._levels = frame.planes, levels
         self._words, self.is_grey, self.roll = None, False, 0.0
+        self._patch: tuple[Box, Picture] | None = None
         if frame.to_bgr is not None:
             self._matrix = _mixing_matrix(frame.to_bgr)
         elif len(frame.planes) == 1:
@@ -87,6 +90,12 @@ class Picture:
             other._matrix = other._matrix * _BRIGHTNESS_ONLY
         return other
 
+    def patched(self, area: Box, source: "Picture") -> "Picture":
+        """With this area taken from another picture."""
+        other = copy.copy(self)
+        other._patch = area, source
+        return other
+
     def sample(self, areas: np.ndarray, rows: int, columns: int) -> np.ndarray:
         """[brightness and two chroma, area, row, column] for each x, y, width, height. The frame's edge repeats."""
         patches = np.empty((3, len(areas), rows, columns), np.float32)
@@ -102,4 +111,19 @@ class Picture:
                 if plane.pixels.dtype.kind == "f":
                     _fill_gaps(plane_patches.ravel())
         _mix(self._matrix, is_reversed, *self._levels, patches.reshape(3, -1))
+        if self._patch:
+            for index, area in enumerate(areas.tolist()):
+                _paste(*self._patch, patches[:, index], Box(*area))
         return patches
+
+
+def _paste(area: Box, source: Picture, pixels: np.ndarray, shown: Box) -> None:
+    """Sample again those of the pixels that lie in the area. All of them show `shown`."""
+    rows, columns = pixels.shape[1:]
+    across, down = shown.width / columns, shown.height / rows
+    place = Box((area.x - shown.x) / across, (area.y - shown.y) / down, area.width / across, area.height / down)
+    x, y, width, height = place.clipped(columns, rows)
+    left, top, right, bottom = round(x), round(y), round(x + width), round(y + height)
+    if left < right and top < bottom:
+        part = shown.x + left * across, shown.y + top * down, (right - left) * across, (bottom - top) * down
+        pixels[:, top:bottom, left:right] = source.sample(np.array([part]), bottom - top, right - left)[:, 0]

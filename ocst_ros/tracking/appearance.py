@@ -50,14 +50,8 @@ class Appearance:
         unchanging = self.settings, self.snapshot, self.first_template, self.template, self.baselines
         return copy.deepcopy(self, {id(shared): shared for shared in unchanging})
 
-    def configured(self, settings: Settings) -> "Appearance":
-        """This model; or a new one, made from the last view that it learned, if it was shaped by other settings."""
-        if not settings.has_same_models(self.settings):
-            model = Appearance(settings, self.snapshot.as_picture(), self.snapshot.box)
-            model.first_template, model.template = self.first_template, self.template
-            return model
+    def configure(self, settings: Settings) -> None:
         self.settings = self.algorithm.settings = settings
-        return self
 
     def search(self, picture: Picture, box: Box, margin: Margin) -> Response:
         return self._respond(Region(picture, self.grid, [box], margin))

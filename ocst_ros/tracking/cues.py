@@ -43,6 +43,7 @@ class Cues(NamedTuple):
     first_shape_change: float
     first_shape_trend: float
     first_colour_trend: float
+    no_stranger: float  # 0 unless, on a still backdrop, nothing is left of the first view: as after a cross-fade
     # The models that keep learning.
     strength: float
     recent_strength: float
@@ -55,6 +56,7 @@ class Cues(NamedTuple):
     in_view: float
     age: float
     nearness: float
+    recently_seen: float  # 0 until the search has been long enough to meet a look-alike by chance
     same_aspect: float
     same_scene: float
     smoothness: float
@@ -79,6 +81,7 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
     model, box, scores, recent = proposal.model, proposal.box, proposal.scores, tracklet.history.scores
     usual, long_run = (baseline.scores for baseline in model.baselines) if model.baselines else [scores.as_usual()] * 2
     distractor_shape, twin = distractors.resemblance(proposal.verdict.vectors[0], box)
+    is_still = min(max(4 * tracklet.stillness - 2, 0), 1)
     return Cues(
         *proposal.opinion,
         identity_change=scores.identity - usual.identity,
@@ -95,6 +98,7 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         first_shape_change=scores.first_shape - usual.first_shape,
         first_shape_trend=recent.first_shape - long_run.first_shape,
         first_colour_trend=recent.first_colour - long_run.first_colour,
+        no_stranger=is_still * min(max(recent.first_shape, recent.first_colour, (recent.identity + 1) / 8) - 0.2, 0),
         strength=model.strength(scores.prominence),
         recent_strength=model.strength(recent.prominence),
         shape_change=scores.shape - usual.shape,
@@ -105,13 +109,14 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         in_view=proposal.in_view,
         age=1 - math.exp(-tracklet.history.seconds / TRACKLET_TIME),
         nearness=math.exp(-min(home.separation(box) for home in homes) / (1 + 2 * seconds_lost)),
+        recently_seen=-min(math.log(max(seconds_lost / 8, 1)), 2),
         same_aspect=math.exp(-abs(math.log(box.width / box.height * trusted.height / trusted.width))),
         same_scene=1 - scene_change,
         smoothness=1 - tracklet.jolt,
         no_cut=min(0.3 - tracklet.jolt, 0),
         no_squeeze=min(SQUEEZED - model.shrinkage, 0),
         moving=1 - tracklet.stillness,
-        not_stuck=min(max(4 * tracklet.stillness - 2, 0), 1) * min(max(tracklet.drift_check.heat - 0.5, -2), 0),
+        not_stuck=is_still * min(max(tracklet.drift_check.heat - 0.5, -2), 0),
         unlike_distractors=scores.shape - distractor_shape,
         away_from_distractors=1 - tracklet.distractor,
         not_a_distractor=1 - twin,

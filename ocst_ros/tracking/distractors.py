@@ -58,10 +58,7 @@ class Distractors:
         self._strengths[slot] = 0
         if peaks:
             region = Region(picture, model.confidence.grid, [peak.box for peak in peaks])
-            shapes = model.confidence.describe(region)[0]
-            if shapes.shape[1] != self._shapes.shape[2]:
-                self._shapes = np.zeros((SURVEYS, PEAKS, shapes.shape[1]), np.float32)
-            self._shapes[slot, : len(peaks)] = shapes
+            self._shapes[slot, : len(peaks)] = model.confidence.describe(region)[0]
             self._centres[slot, : len(peaks)] = [complex(*peak.box.centre) for peak in peaks]
             self._strengths[slot, : len(peaks)] = [model.strength(peak.prominence) for peak in peaks]
         if peaks and model.settings.use_matcher:
@@ -73,8 +70,6 @@ class Distractors:
 
     def resemblance(self, hog: np.ndarray, box: Box) -> tuple[float, float]:
         """The cosine of one HOG vector to the likest distractor's; and, from 0 to 1, to one that was in that box."""
-        if hog.shape[1] != self._shapes.shape[2]:  # models that were learned anew each have a grid of their own
-            return 0.0, 0.0
         cosines = 1 - squared_distances(hog, self._shapes.reshape(SURVEYS * PEAKS, -1))[0] / 2
         return max(cosines.tolist()), self._most_in(box, cosines * np.abs(cosines))
 

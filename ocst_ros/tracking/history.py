@@ -9,6 +9,7 @@ from ocst_ros.box import Box
 from ocst_ros.features.backdrop import stillness
 from ocst_ros.matcher.matching import Opinion
 
+FRAME_TIME = 0.0333  # seconds, where stamps are not known
 TRACKLET_TIME = 0.15  # seconds, over which a candidate's scores are averaged: long enough to see past one bad frame
 SECOND_FRAME = 0.6  # its least usual likeness to the first, in shape and in colour
 JOLT_TIME = 0.5  # seconds, for which it counts against one that its look changed at a stroke

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import math
 import operator
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,10 +18,9 @@ class Judge:
     def __init__(self, weights: Weights) -> None:
         self._tasks = [(weights[task]["bias"], [weights[task].get(cue, 0.0) for cue in Cues._fields]) for task in TASKS]
 
-    def presence(self, cues: Cues, is_rival: bool, evidence: float = 0.0) -> float:
-        """`evidence` is from outside the cues, as a term for the logit."""
+    def logit(self, cues: Cues, is_rival: bool) -> float:
         bias, weights = self._tasks[is_rival]
-        return (1 + math.tanh((bias + evidence + sum(map(operator.mul, weights, cues))) / 2)) / 2
+        return bias + sum(map(operator.mul, weights, cues))
 
 
 @functools.cache

@@ -16,7 +16,7 @@ from ocst_ros.tracking.history import Scores
 from ocst_ros.tracking.response import DISTANCE_COST, Peak, Response
 
 STRONG = 0.7  # a peak of this strength is on the target, so the matcher need look only close to it, and not every time
-MOST_RESTS = 2  # frames in a row without the matcher; it costs as much as all the rest
+REST = 0.085  # seconds without the matcher, which is two frames at 30 Hz; it costs as much as all the rest
 SVM_WEIGHT = 4.0  # of their scores against the logarithm of its heat
 AGREEING = 0.7  # the overlap of two boxes that say the same
 SVM_PLACE, SVM_SIZE = 0.5, 0.65  # their most say: they are the more exact on a rigid target, and it corrects drift
@@ -36,7 +36,7 @@ class Proposal(NamedTuple):
     model: Appearance
     box: Box
     opinion: Opinion  # the matcher's latest
-    rests: int  # how many more frames that opinion may stand for, if the SVMs stay sure
+    rest: float  # how many more seconds that opinion may stand for, if the SVMs stay sure
     in_view: float  # the share of the box that lies inside the frame
     scores: Scores
     verdict: Verdict
@@ -51,21 +51,21 @@ def propose(model: Appearance, picture: Picture, around: Box, last: Proposal | N
     """`last` is the previous frame's proposal, if the target was held there."""
     settings, response = model.settings, model.search_near(picture, around)
     peak = response.nearest() if settings.predict_motion else response.highest()
-    box, opinion, rests = peak.box, Opinion(), 0
-    if last and last.rests and model.strength(peak.prominence) > STRONG:
-        opinion, rests = last.opinion, last.rests - 1
+    box, opinion, rest = peak.box, Opinion(), 0.0
+    if last and last.rest > 0 and model.strength(peak.prominence) > STRONG:
+        opinion, rest = last.opinion, last.rest
     elif settings.use_matcher:
-        box, opinion, rests = _with_matcher(model, picture, response, peak, is_rested=bool(last))
+        box, opinion, rest = _with_matcher(model, picture, response, peak, is_rested=bool(last))
     elif settings.follow_size:
         box = box.resized_towards(model.fitted(picture, box), SVM_SIZE_RATE)
     box = box if settings.follow_size else around.centred_on(box.centre)
-    return _appraised(model, picture, box, opinion, rests, response)
+    return _appraised(model, picture, box, opinion, rest, response)
 
 
 def reframed(proposal: Proposal, picture: Picture, box: Box) -> Proposal:
     """With a box that is known from elsewhere."""
     box = box if proposal.model.settings.follow_size else proposal.box.centred_on(box.centre)
-    return _appraised(proposal.model, picture, box, proposal.opinion, proposal.rests, proposal.response)
+    return _appraised(proposal.model, picture, box, proposal.opinion, proposal.rest, proposal.response)
 
 
 def unsqueezed(proposal: Proposal, frozen: Appearance, picture: Picture) -> Proposal:
@@ -83,7 +83,7 @@ def unsqueezed(proposal: Proposal, frozen: Appearance, picture: Picture) -> Prop
 
 
 def _appraised(
-    model: Appearance, picture: Picture, box: Box, opinion: Opinion, rests: int, response: Response
+    model: Appearance, picture: Picture, box: Box, opinion: Opinion, rest: float, response: Response
 ) -> Proposal:
     in_view = box.clipped(picture.width, picture.height).area / box.area
     box = box.confined(picture.width, picture.height)
@@ -93,12 +93,12 @@ def _appraised(
     colours = model.colour.agreement(region) if model.colour else shapes
     log_contrast = math.log(contrast(region.half_cell_means[0, 0]) + NOISE_CONTRAST)
     scores = Scores(opinion.heat, opinion.identity, response.prominence_at(box), *shapes, *colours, log_contrast)
-    return Proposal(model, box, opinion, rests, in_view, scores, verdict, response)
+    return Proposal(model, box, opinion, rest, in_view, scores, verdict, response)
 
 
 def _with_matcher(
     model: Appearance, picture: Picture, response: Response, peak: Peak, is_rested: bool
-) -> tuple[Box, Opinion, int]:
+) -> tuple[Box, Opinion, float]:
     """The SVMs' scores weigh the matcher's heat, so that what was learned online chooses among look-alikes."""
     around, strength = response.region.box, model.strength(peak.prominence)
     place, side = (peak.box, CLOSE_SIDE) if strength > STRONG else (around, SEARCH_SIDE)
@@ -114,7 +114,7 @@ def _with_matcher(
     if say := SVM_SIZE * trust * max(1 - (mismatch / SIZE_MISMATCH) ** 2, 0):
         box = box.resized_towards(around.resized_towards(model.fitted(picture, peak.box), rate), say)
     box = box.centred_on(found.moved_towards(peak.box, SVM_PLACE * trust).centre)
-    return box, opinion, MOST_RESTS if agreement > AGREEING else 0
+    return box, opinion, REST if agreement > AGREEING else 0
 
 
 def check_drift(frozen: Appearance, picture: Picture, box: Box) -> Match:

@@ -1,5 +1,6 @@
 """Finding a frame's candidates: where to look, with which model, and what each box that is found is worth."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -10,17 +11,17 @@ from ocst_ros.features.sampling import Picture
 from ocst_ros.tracking.appearance import Appearance
 from ocst_ros.tracking.cues import Cues, Situation, gather
 from ocst_ros.tracking.distractors import Distractors
-from ocst_ros.tracking.history import Average, Tracklet
+from ocst_ros.tracking.history import FRAME_TIME, Average, Tracklet
 from ocst_ros.tracking.judge import Judge
 from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.proposal import Proposal, check_drift, propose, reframed, unsqueezed
 from ocst_ros.tracking.sweep import Sweep
 
 SAME_PLACE = 0.7  # sizes of the box, within which a candidate continues a tracklet
-PROMISING_PRESENCE = 0.05  # of a candidate that is worth following into the next frame
+PROMISING_PRESENCE = 0.11  # of a candidate that is worth following into the next frame
 SIZE_PULL = 0.15  # towards the target's own size, so that a candidate cannot shrink or grow until it fits something
 HASTY_TIME = 1.0  # seconds; most losses end this soon, and a longer one sweeps on every other frame
-CHECK_EVERY = 8  # frames between the checks of a held track by frozen models, each of which costs half a frame
+CHECK_INTERVAL = 8 * FRAME_TIME  # between the checks of a held track by frozen models, each of which costs half a frame
 
 Evidence = Callable[[Box, bool], float]
 """What is known from elsewhere of a box, and whether it is a rival: a term for the logit of its presence."""
@@ -33,8 +34,13 @@ class Step(NamedTuple):
     picture: Picture
     camera: Similarity
     seconds: float
+    time: float  # since the first
     situation: Situation
     evidence: Evidence
+
+    def is_due(self, interval: float, phase: float) -> bool:
+        """For work that is done once in each interval, this share of the way through it."""
+        return (self.time / interval - phase) // 1 != ((self.time - self.seconds) / interval - phase) // 1
 
 
 class Candidate(NamedTuple):
@@ -47,7 +53,7 @@ class Candidate(NamedTuple):
 
 class Search:
     def __init__(self, memory: Memory, judge: Judge) -> None:
-        self._memory, self._judge = memory, judge
+        self._memory, self.judge = memory, judge
         self.distractors = Distractors(memory.live)
         self.candidates: list[Candidate] = []  # of the previous frame, best first
         self._sweep: Sweep | None = None
@@ -60,14 +66,15 @@ class Search:
         """The candidate that continues the track. `correction` moves its box, as UNIT, to a detector's."""
         memory, picture, expected = self._memory, step.picture, step.situation.homes[0]
         last = self.candidates[0].proposal if is_held and self.candidates else None
-        proposal, (round_, turn) = propose(memory.live, picture, expected, last), divmod(step.number, CHECK_EVERY)
+        proposal = propose(memory.live, picture, expected, last and last._replace(rest=last.rest - step.seconds))
         has_matcher = memory.live.settings.use_matcher
         if correction:
             proposal = reframed(proposal, picture, proposal.box.part(correction))
-        elif has_matcher and turn == CHECK_EVERY // 2:
-            proposal = unsqueezed(proposal, memory.first if round_ % 2 else memory.trusted, picture)
+        elif has_matcher and step.is_due(CHECK_INTERVAL, 0.45):  # on another frame than the drift check
+            frozen = memory.first if step.time // CHECK_INTERVAL % 2 else memory.trusted
+            proposal = unsqueezed(proposal, frozen, picture)
         tracklet = self._extended(step, proposal, expected)
-        if has_matcher and (turn == 1 or (not is_held and turn % 2)):
+        if has_matcher and (step.is_due(CHECK_INTERVAL, 0.1) or (not is_held and step.number % 2)):
             tracklet = tracklet._replace(drift_check=check_drift(memory.trusted, picture, proposal.box).opinion)
         return self._judged(step, proposal, tracklet, is_rival=False)
 
@@ -129,4 +136,5 @@ class Search:
         evidence = step.evidence(proposal.box, is_rival)
         if cues.in_view < 1 - 1e-9:  # it may have left since a detector saw it
             evidence = min(evidence, 0)
-        return Candidate(proposal, tracklet, cues, is_rival, self._judge.presence(cues, is_rival, evidence))
+        presence = (1 + math.tanh((self.judge.logit(cues, is_rival) + evidence) / 2)) / 2
+        return Candidate(proposal, tracklet, cues, is_rival, presence)

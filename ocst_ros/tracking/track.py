@@ -8,25 +8,24 @@ from typing import NamedTuple
 from ocst_ros.box import Box
 from ocst_ros.camera.alignment import Similarity
 from ocst_ros.camera.compensation import Compensation
+from ocst_ros.camera.overlay import Overlay
 from ocst_ros.features.sampling import Picture
 from ocst_ros.features.snapshot import Snapshot
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.appearance import Appearance
 from ocst_ros.tracking.cues import SQUEEZED, Situation
+from ocst_ros.tracking.history import FRAME_TIME
 from ocst_ros.tracking.judge import Judge, shipped_judge
 from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.motion import Motion
-from ocst_ros.tracking.proposal import propose, reframed
 from ocst_ros.tracking.search import SAME_PLACE, Candidate, Evidence, Search, Step
 
-FRAME_TIME = 0.0333  # seconds, where stamps are not known
-LONG_AGO = 10_000  # frames
 LEAST_IN_VIEW = 0.65  # of a box. It lags behind a target that leaves the frame, so with less the target is nearly gone
 
 # The presence that it takes.
-TO_KEEP = 0.3  # to go on: a lost track learns nothing, so a target that is changing is then gone for good
-TO_BE_SURE = 0.65  # to take a track up again, since a search meets many look-alikes; and to stop looking for a rival
-TO_TRUST = 0.9  # to freeze a copy of the model, unless the box is moving: scenery and covers do not
+TO_KEEP = 0.5  # to go on: a lost track learns nothing, so a target that is changing is then gone for good
+TO_BE_SURE = 0.81  # to take a track up again, since a search meets many look-alikes; and to stop looking for a rival
+TO_TRUST = 0.955  # to freeze a copy of the model, unless the box is moving: scenery and covers do not
 MOVING = 0.55  # the cue of that name, which a cover that slides past stays under
 
 
@@ -52,10 +51,11 @@ def no_evidence(box: Box, is_rival: bool) -> float:
 class Track:
     def __init__(self, settings: Settings, picture: Picture, box: Box, judge: Judge | None = None) -> None:
         self._settings, self._camera = settings, Compensation(picture)
-        self._memory = Memory(Appearance(settings, self._camera.corrected(picture), box))
+        picture = self._camera.corrected(picture)
+        self._overlay, self._memory = Overlay(picture, box), Memory(Appearance(settings, picture, box))
         self.search = Search(self._memory, judge or shipped_judge(settings.use_matcher))
         self.state, self._motion = State.HELD, Motion(box)
-        self._frame, self._seconds_lost = 0, 0.0
+        self._frame, self._time, self._seconds_lost = 0, 0.0, 0.0
         self._last_seen = box, 0  # and on which frame
         self._refused_frame, self.camera_motion = 0, Similarity()
         self._lesson: tuple[Step, Candidate, bool] | None = None
@@ -65,17 +65,10 @@ class Track:
 
     @classmethod
     def remembering(cls, settings: Settings, snapshots: Sequence[Snapshot]) -> "Track":
-        """A track that has learned these views of its target, oldest first, and lost it long ago."""
-        track = cls(settings, snapshots[0].as_picture(), snapshots[0].box)
-        live = track._memory.live
-        for snapshot in [*snapshots[1:]] * 2:  # what is usual lies between a new view's scores and a known one's
-            picture, box = snapshot.as_picture(), snapshot.box
-            proposal = reframed(propose(live, picture, box), picture, box)
-            live.confidence.learn(proposal.verdict)
-            live.note(proposal.scores, 1, FRAME_TIME)
-            live.learn(picture, proposal.response.region, box, 0, is_urgent=True)
-        track._memory.trusted = live.copy()
-        track._motion, track._frame, track._seconds_lost = Motion(snapshots[-1].box), LONG_AGO, LONG_AGO * FRAME_TIME
+        """A track that has learned these views of its target, oldest first, and has lost it."""
+        track = cls(settings, snapshots[-1].as_picture(), snapshots[-1].box)
+        track._relearn(snapshots)
+        track._frame, track._seconds_lost = 10_000, 8.0  # so that neither its old place nor `search_radius` counts
         track.lose()
         return track
 
@@ -89,13 +82,15 @@ class Track:
         return self._motion.box
 
     def corrected(self, picture: Picture) -> Picture:
-        return self._camera.corrected(picture)
+        return self._overlay.removed_from(self._camera.corrected(picture))
 
     def locate(
         self, picture: Picture, seconds: float, evidence: Evidence = no_evidence, correction: Box | None = None
     ) -> Observation:
         """The next frame, which comes `seconds` after the last. A detector may give `evidence` and a `correction`."""
-        self._frame += 1
+        self._frame, self._time = self._frame + 1, self._time + seconds
+        if first := self._overlay.watch(picture):
+            self._relearn([first])
         camera = self._camera.update(picture)
         self.camera_motion = camera = camera if self._settings.predict_motion else Similarity()
         self._motion.follow(camera)
@@ -114,14 +109,14 @@ class Track:
         return Observation(best.proposal.box, confidence, is_lost, best.presence)
 
     def _step(self, picture: Picture, camera: Similarity, seconds: float, expected: Box, evidence: Evidence) -> Step:
-        picture, expected = self._camera.corrected(picture), expected.confined(picture.width, picture.height)
+        picture, expected = self.corrected(picture), expected.confined(picture.width, picture.height)
         trusted = self._memory.trusted.template.box_around(expected.centre, picture)
         # A lost target stays on the scenery or, if the camera follows it, where it was in the picture.
         in_picture = expected.centred_on(self._last_seen[0].centre)
         has_two_homes = self._seconds_lost and expected.separation(in_picture) > SAME_PLACE
         homes = (expected, in_picture) if has_two_homes else (expected,)
         situation = Situation(homes, trusted, self._seconds_lost, self._camera.scene_change)
-        return Step(self._frame, picture, camera, seconds, situation, evidence)
+        return Step(self._frame, picture, camera, seconds, self._time, situation, evidence)
 
     def _candidates(self, step: Step, correction: Box | None) -> list[Candidate]:
         if self.state is State.LOST and self._settings.redetect:
@@ -196,8 +191,8 @@ class Track:
     def likeness(self, picture: Picture, box: Box) -> float:
         """The logit of this box's presence by the trusted model, with no history and no distractors."""
         step = self._step(picture, Similarity(), FRAME_TIME, box, no_evidence)
-        afresh = Search(self._memory, shipped_judge(self._settings.use_matcher))
-        return 2 * math.atanh(1.999 * (afresh.examine(step, self._memory.trusted, box).presence - 0.5))
+        afresh = Search(self._memory, self.search.judge).examine(step, self._memory.trusted, box)
+        return self.search.judge.logit(afresh.cues, is_rival=True)
 
     def reacquire(self, picture: Picture, box: Box, evidence: float = 0.0) -> bool:
         """With `evidence` for it, the box is taken to frame the target; any other is only a place to look."""
@@ -218,11 +213,21 @@ class Track:
         self._motion = Motion(self.box.scaled(larger, larger).centred_on((x * wider, y * taller)))
         self._last_seen = self.box, self._last_seen[1]
         self._camera.restart(picture, keeps_light)
+        self._overlay.forget()
         self.search.distractors.follow(Similarity(larger))
         self.search.restart_sweep()
 
     def configure(self, settings: Settings) -> None:
         before, self._settings = self._settings, settings
+        if not settings.has_same_models(before):
+            models = self._memory.models
+            self._relearn(self.snapshots)
+            for new, old in zip(self._memory.models, models, strict=True):  # these know the camera's zoom and roll
+                new.first_template, new.template = old.first_template, old.template
         self._memory.configure(settings)
-        if settings.use_matcher != before.use_matcher or not settings.has_same_models(before):
+        if settings.use_matcher != before.use_matcher:
             self.search = Search(self._memory, shipped_judge(settings.use_matcher))
+
+    def _relearn(self, snapshots: Sequence[Snapshot]) -> None:
+        self._memory = Memory.learned_from(snapshots, self._settings)
+        self.search = Search(self._memory, self.search.judge)

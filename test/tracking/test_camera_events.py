@@ -54,10 +54,17 @@ def test_a_step_of_the_light(algorithm, before, after):
     survives(algorithm, lambda image, box, since: ((after if since >= 0 else before)(image), box))
 
 
-def test_a_lamp_switched_on_beside_the_target(algorithm):
+def test_a_lamp_switched_on_beside_the_target_in_h264(algorithm):
+    av = pytest.importorskip("av")
+    encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+    encoder.width, encoder.height, encoder.pix_fmt = 640, 426, "yuv420p"
+    encoder.options = {"crf": "30", "tune": "zerolatency", "threads": "1"}
+
     def film(image, box, since):
-        compressed = cv2.imencode(".jpg", lamp(image, np.clip(since / 4, 0, 1)), [cv2.IMWRITE_JPEG_QUALITY, 40])[1]
-        return cv2.imdecode(compressed, cv2.IMREAD_COLOR), box
+        lit = av.VideoFrame.from_ndarray(lamp(image[:426], np.clip(since / 4, 0, 1)), format="bgr24")
+        lit.pts = since + EVENT
+        (decoded,) = decoder.decode(*encoder.encode(lit))
+        return decoded.to_ndarray(format="bgr24"), box
 
     survives(algorithm, film)
 
