@@ -34,16 +34,9 @@ MATCHER_NOISE = 0.5, 0.3
 # What the films teach too weakly, as the tuning half of the real clips shows. For each cue: a weight that is added to
 # the fitted one, and the value of the cue at which that changes nothing.
 _COVERED = {"enough_colour": (5.0, 1.0), "no_cut": (6.0, 0.0), "no_squeeze": (7.0, 0.0), "no_stranger": (20.0, 0.0)}
-CORRECTIONS = {
-    "following": _COVERED,
-    "searching": _COVERED
-    | {
-        "recently_seen": (1.0, 0.0),
-        "poor_distractors": (0.7, -0.85),
-        "same_scene": (3.0, 1.0),
-        "not_stuck": (0.8, 0.0),
-    },
-}
+_UNCHECKED = {"recently_seen": (1.0, 0.0), "surveyed": (0.8, 0.0)}
+_ELSEWHERE = {"poor_distractors": (0.7, -0.85), "same_scene": (3.0, 1.0), "not_stuck": (0.8, 0.0)}
+CORRECTIONS = {"following": _COVERED, "searching": _COVERED | _UNCHECKED | _ELSEWHERE}
 # Added to the bias. Far more goes wrong in the films than in real footage, where a doubtful box is usually right.
 CALIBRATION = 0.85
 
@@ -81,7 +74,7 @@ def fit(cues: np.ndarray, is_right: np.ndarray, noise: float) -> dict[str, float
     """A logistic regression with no negative weight: one would only describe these scenes, and mislead on others."""
     errors = np.random.default_rng(0).normal(0, noise, (len(cues), 1))
     cues = cues + errors * cues.std(0) * np.isin(Cues._fields, MATCHER_CUES)
-    scaler, kept = StandardScaler().fit(cues), np.flatnonzero(~np.isin(Cues._fields, [*_COVERED, "recently_seen"]))
+    scaler, kept = StandardScaler().fit(cues), np.flatnonzero(~np.isin(Cues._fields, [*_COVERED, *_UNCHECKED]))
     scaled = scaler.transform(cues)
     while (found := LogisticRegression(C=REGULARISATION).fit(scaled[:, kept], is_right).coef_[0]).min() <= 0:
         kept = kept[found > 0]

@@ -65,6 +65,7 @@ class Cues(NamedTuple):
     moving: float  # against its backdrop
     not_stuck: float  # on a still backdrop, where frozen views do not find it
     # Distractors.
+    surveyed: float  # -1 until they have been looked for, since the rest of these cues are then at their best
     unlike_distractors: float
     away_from_distractors: float
     not_a_distractor: float
@@ -117,6 +118,7 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         no_squeeze=min(SQUEEZED - model.shrinkage, 0),
         moving=1 - tracklet.stillness,
         not_stuck=is_still * min(max(tracklet.drift_check.heat - 0.5, -2), 0),
+        surveyed=min(distractors.surveys - 1, 0),
         unlike_distractors=scores.shape - distractor_shape,
         away_from_distractors=1 - tracklet.distractor,
         not_a_distractor=1 - twin,

@@ -37,7 +37,7 @@ class Distractors:
         self._centres = np.zeros((SURVEYS, PEAKS), complex)
         self._strengths = np.zeros((SURVEYS, PEAKS))
         self._opinions: deque[Opinion] = deque(maxlen=SURVEYS * 2)
-        self._surveys, self._wait = 0, 0.0
+        self.surveys, self._wait = 0, 0.0
         self.likest = Opinion()  # the most that the matcher has lately said for any of them
         self.strongest = 0.0
 
@@ -50,9 +50,9 @@ class Distractors:
         if self._wait > 0:
             return
         model = memory.live
-        self._wait, self._surveys, slot = SURVEY_INTERVAL, self._surveys + 1, self._surveys % SURVEYS
+        self._wait, self.surveys, slot = SURVEY_INTERVAL, self.surveys + 1, self.surveys % SURVEYS
         wide = target.scaled(COLOUR_TILE, COLOUR_TILE).clipped(picture.width, picture.height)
-        peaks = search_by_colour(model, picture, wide, target) if self._surveys % 3 == 0 else []
+        peaks = search_by_colour(model, picture, wide, target) if self.surveys % 3 == 0 else []
         peaks = peaks or search_by_shape(model, picture, tile_around(model, target), target, PEAKS + 1)
         peaks = [peak for peak in peaks if peak.box.overlap(target) < APART][:PEAKS]
         self._strengths[slot] = 0

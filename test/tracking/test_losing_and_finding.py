@@ -176,10 +176,14 @@ def test_a_box_that_a_cover_has_squeezed_onto_a_part_grows_back(algorithm):
     assert is_on(seen, START)
 
 
-def test_a_target_that_is_gone_by_the_second_frame(algorithm):
+@pytest.mark.parametrize("down", [0, 30])
+def test_a_target_that_is_gone_by_the_second_frame(algorithm, down):
+    def shot(target):
+        return cv2.copyMakeBorder(draw_target(target), down, 0, 0, 0, cv2.BORDER_WRAP)
+
     tracker, box = Tracker(algorithm=algorithm), Box(300, 190, 40, 40)
-    tracker.init(draw_target(box), box)
-    assert all(tracker.update(draw_target(None)).lost for _ in range(60))
+    tracker.init(shot(box), box.moved(0, down))
+    assert all(tracker.update(empty).lost for empty in [shot(None)] * 200)
 
 
 @pytest.mark.parametrize("first", [(40, 202, 56, 56), (41, 202, 55, 56), (39, 203, 57, 55)])
