@@ -56,3 +56,17 @@ def test_3000_frames_of_unrelated_footage_are_all_flagged(name):
     unrelated = (cv2.resize(image, first.shape[1::-1]) for other in others for _, image in other.images(as_bgr=True))
     are_lost = [tracker.update(image).lost for image in unrelated]
     assert len(are_lost) == 3000 and all(are_lost)
+
+
+@pytest.mark.parametrize("name", ["Animal3", "Couple", "bike1", "group3_2", "truck2", "wakeboard4"])
+def test_a_saved_target_is_not_found_in_unrelated_footage(tmp_path, name):
+    (sequence,) = load_sequences(Path(SEQUENCES), [name], most_frames=40)
+    first, *rest = (image for _, image in sequence.images(as_bgr=True))
+    tracker = Tracker()
+    tracker.init(first, sequence.labels[0])
+    for image in rest:
+        tracker.update(image)
+    tracker.save_target(tmp_path / "target")
+    for other in load_sequences(Path(SEQUENCES), ["BlurCar2", "David", "Lemming", "Tiger2"], most_frames=40):
+        tracker.load_target(tmp_path / "target")
+        assert all(tracker.update(image).lost for _, image in other.images(as_bgr=True))

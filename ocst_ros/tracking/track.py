@@ -20,6 +20,7 @@ from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.motion import Motion
 from ocst_ros.tracking.search import SAME_PLACE, Candidate, Evidence, Search, Step
 
+LONG_AGO = 600.0  # seconds
 LEAST_IN_VIEW = 0.65  # of a box. It lags behind a target that leaves the frame, so with less the target is nearly gone
 
 # The presence that it takes.
@@ -65,10 +66,11 @@ class Track:
 
     @classmethod
     def remembering(cls, settings: Settings, snapshots: Sequence[Snapshot]) -> "Track":
-        """A track that has learned these views of its target, oldest first, and has lost it."""
+        """A track that has learned these views of its target, oldest first, and lost it long ago."""
         track = cls(settings, snapshots[-1].as_picture(), snapshots[-1].box)
         track._relearn(snapshots)
-        track._frame, track._seconds_lost = 10_000, 8.0  # so that neither its old place nor `search_radius` counts
+        # It may be anywhere or nowhere, so a find needs as much evidence as after the longest search.
+        track._frame, track._seconds_lost = round(LONG_AGO / FRAME_TIME), LONG_AGO
         track.lose()
         return track
 
