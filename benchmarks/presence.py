@@ -2,8 +2,8 @@
 
 Each frame's box, published or not, is right if it overlaps a target in view as much as the judge's training asks. The
 frames are the first of each clip, plain and in the `cover` trial. They are sorted into bins by their presence, and a
-bin is off by the difference between its mean presence and its share of right boxes. The judge is fitted on the tuning
-half, so the plot shows the confirming half.
+bin is off by the difference between its mean presence and its share of right boxes. The judge's bias is set on the
+tuning half, so the plot shows the confirming half.
 """
 
 # ruff: noqa: E402

@@ -4,6 +4,7 @@ import signal
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PolygonStamped, PoseStamped
 from harness import FIRST_STAMP_NS, FRAME_PERIOD_NS, LATCHED, header, image_message, pinhole, selection
 from lifecycle_msgs.srv import GetState
@@ -122,12 +123,20 @@ def test_an_unstamped_selection_in_a_silence_is_of_the_picture_that_the_operator
     assert is_on(probe.wait_until(lambda: camera.step(frame(30)).box), walking(30))
 
 
-def test_depth_in_another_frame_than_the_image_is_warned_of(probe, start_node):
-    node, message = start_node(), image_message(np.ones((24, 32), np.uint16), "16UC1")
-    probe.camera().step(frame(0))
-    message.header = header(FIRST_STAMP_NS, "depth_optical")
-    probe.publisher(Image, "depth").publish(message)
-    assert "'depth_optical' and the image's 'camera_optical'" in node.wait_for_log("may not be registered")
+def test_depth_in_another_frame_than_the_image_gives_no_pose(probe, start_node):
+    def reason():
+        message.header = header(camera.stamp + FRAME_PERIOD_NS, "depth_optical")
+        depth.publish(message)
+        camera.step(frame(0))
+        return statuses and values(statuses[-1].status[0]).get("no_range_reason", "")
+
+    probe.node.create_publisher(CameraInfo, "camera_info", LATCHED).publish(pinhole(320, 240, 200))
+    start_node("-r", "/diagnostics:=status", initial_box=START)
+    poses, statuses = probe.collect(PoseStamped, "target/pose"), probe.collect(DiagnosticArray, "status")
+    depth, camera = probe.publisher(Image, "depth"), probe.camera()
+    message = image_message(np.full((24, 32), 2000, np.uint16), "16UC1")
+    probe.wait_until(lambda: "'depth_optical' and the image's 'camera_optical'" in (reason() or ""))
+    assert not poses
 
 
 def test_the_marker_and_the_compressed_picture(probe, start_node):
