@@ -12,11 +12,11 @@ pytestmark = pytest.mark.parametrize("algorithm", ALGORITHMS)
 FAR = Box(250, 180, 48, 40)
 
 
-def found_within(tracker, image, truth, frames):
+def found_within(tracker, image, truth, frames, overlap=0.6):
     """Whether the target is found that soon; a box anywhere else fails at once."""
     for _ in range(frames):
         if not (seen := tracker.update(image)).lost:
-            return is_on(seen, truth, 0.6)
+            return is_on(seen, truth, overlap)
     return False
 
 
@@ -67,7 +67,8 @@ def test_found_far_away_at_another_size(algorithm, scale):
     tracker, size = settled(algorithm, size=(640, 480)), (640, 480)
     assert all(tracker.update(frame(size=size)).lost for _ in range(5))
     truth = Box(520, 380, 48, 40).scaled(scale, scale)
-    assert found_within(tracker, frame(truth, size), truth, 60)
+    assert found_within(tracker, frame(truth, size), truth, 60, overlap=0.5)
+    assert is_on([tracker.update(frame(truth, size)) for _ in range(10)][-1], truth)
 
 
 def test_a_jerk_of_the_camera_is_not_a_loss(algorithm):
