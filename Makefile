@@ -10,6 +10,9 @@ TORCH = torch==2.13.0
 HUMBLE_PYTHON ?= PYENV_VERSION=3.10 python3.10
 JAZZY_PYTHON ?= PYENV_VERSION=3.12 python3.12
 NEWEST_PYTHON ?= PYENV_VERSION=3.13 python3.13
+# Where matrix-arm builds Debian 12's Python for aarch64, and the processor to emulate: a Raspberry Pi 4's.
+ARM_ROOT ?= .venv-arm
+ARM_CPU = cortex-a72
 
 ifdef ROS_DISTRO
   # A sourced ROS is used in place of the PyPI build, with the NumPy that it was compiled against.
@@ -34,9 +37,12 @@ JAZZY_LIBRARIES = numpy==1.26.4 opencv-contrib-python-headless==4.6.0.66 scikit-
 	scipy==1.11.4 matplotlib==3.7.5 pytest==7.4.4
 # What else Ubuntu 24.04 has once ROS and colcon are installed, and the README's command that adds to it.
 JAZZY_SYSTEM = $(JAZZY_LIBRARIES) coverage==7.4.4 pyyaml==6.0.1
+ARM_PACKAGES = $(ARM_ROOT)/debian/usr/local/lib/python3.11/dist-packages
+ARM_WHEELS = --python-version 3.11 --only-binary :all: $(patsubst %,--platform manylinux%_aarch64,2014 _2_26 _2_27 _2_28 _2_34)
+ARM_PYTHON = env PYTHONPATH=$(CURDIR) NUMBA_CACHE_DIR=$(abspath $(ARM_ROOT))/cache $(abspath $(ARM_ROOT))/python
 README_INSTALL = grep -E '^(numpy=|python3 -m pip install )' README.md
 
-.PHONY: demo test test-training weights bench matrix matrix-humble matrix-jazzy matrix-workspace matrix-newest
+.PHONY: demo test test-training weights bench matrix matrix-humble matrix-jazzy matrix-workspace matrix-newest matrix-arm
 .NOTPARALLEL:
 
 demo: $(VENV)/.demo
@@ -82,13 +88,20 @@ endif
 		echo "== $$name"; OCST_SEQUENCES=$(wildcard $(SEQUENCES)) $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 
-matrix: matrix-humble matrix-jazzy matrix-workspace matrix-newest
+matrix: matrix-humble matrix-jazzy matrix-workspace matrix-newest matrix-arm
 
+# The trackers on Ubuntu 22.04's libraries, and after the README's pip step on top of Ubuntu 24.04's.
 matrix-humble matrix-workspace: matrix-%: .venv-%/.test
 	.venv-$*/bin/python -m pytest $(TRACKER_TESTS) test/test_kernel.py
 
+# Every test, on Ubuntu 24.04's libraries with Jazzy, and on the newest with Kilted.
 matrix-jazzy matrix-newest: matrix-%: .venv-%/.test
 	.venv-$*/bin/python -m pytest
+
+# Needs qemu-user-static and mmdebstrap. Emulation shows that the results agree, and nothing about speed.
+matrix-arm: $(ARM_ROOT)/python $(VENV)/.demo
+	$(BIN)/python benchmarks/arm.py $(SEQUENCES) $(ARM_PYTHON)
+	$(ARM_PYTHON) -m pytest $(TRACKER_TESTS) test/test_kernel.py test/test_saved_target.py
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
@@ -129,3 +142,17 @@ $(VENV)/.train: $(VENV)/.test
 	$(NEWEST_PYTHON) -m venv $(@D)
 	$(@D)/bin/python $(INSTALL) ".[ros,test,test-ros]" --upgrade --upgrade-strategy eager
 	touch $@
+
+$(ARM_ROOT)/debian/usr/bin/python3:
+	rm -rf $(ARM_ROOT)/debian && mkdir -p $(ARM_ROOT)
+	mmdebstrap --quiet --variant=extract --architectures=arm64 --include=python3,libstdc++6 bookworm $(ARM_ROOT)/debian
+
+# A script that stands for the emulated Python, also as its sys.executable. The package itself comes from the checkout.
+$(ARM_ROOT)/python: setup.py | $(ARM_ROOT)/debian/usr/bin/python3 $(VENV)/pyvenv.cfg
+	rm -rf $(ARM_PACKAGES)
+	$(BIN)/python -m pip install --quiet --no-warn-conflicts --target $(ARM_PACKAGES) $(ARM_WHEELS) . pytest
+	rm -r $(ARM_PACKAGES)/ocst_ros
+	printf '%s\n' '#!/bin/sh' 'root=$$(dirname "$$0")/debian' \
+		'export PYTHONHOME="$$root/usr" NUMBA_CPU_NAME=$(ARM_CPU) NUMBA_CPU_FEATURES=' \
+		'exec qemu-aarch64-static -cpu $(ARM_CPU) -L "$$root" -0 "$$0" "$$root/usr/bin/python3" "$$@"' > $@
+	chmod +x $@
