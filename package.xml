@@ -23,7 +23,7 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- docs/install.md installs av, lz4, mcap, threadpoolctl, tqdm and zstandard with pip,
+  <!-- The README installs av, lz4, mcap, threadpoolctl, tqdm and zstandard with pip,
        and a coverage that is new enough for Numba. -->
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>

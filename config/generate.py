@@ -5,9 +5,11 @@ import re
 import textwrap
 from pathlib import Path
 
+from ocst_ros.settings import Setting
 from ocst_ros.stream.settings import PARAMETERS
 
 ROOT = Path(__file__).resolve().parents[1]
+ROS_TYPES = {bool: "bool", int: "integer", float: "double", str: "string"}
 HEADING = """\
 # Every parameter of the tracker node, at its default. Copy this file and keep the lines that you change.
 # '/**' makes it apply under any node name and namespace. Written by config/generate.py.
@@ -24,12 +26,15 @@ def parameter_file() -> str:
     return HEADING + "\n" + "\n".join(blocks)
 
 
+def _row(setting: Setting) -> str:
+    allowed = "{:g} to {:g}".format(*setting.limits) if setting.limits else ", ".join(setting.choices)
+    cells = f"`{setting.name}`", ROS_TYPES[type(setting.default)], f"`{json.dumps(setting.default)}`", allowed
+    return f"| {' | '.join(cells)} |\n"
+
+
 def with_table(page: str) -> str:
-    rows = [
-        f"| `{name}` | `{json.dumps(setting.default)}` | {setting.allowed} | {setting.description} |\n"
-        for name, setting in PARAMETERS.items()
-    ]
-    return re.sub(r"(\| parameter \| default .*\n.*\n)(\|.*\n)*", lambda table: table[1] + "".join(rows), page)
+    rows = map(_row, PARAMETERS.values())
+    return re.sub(r"(\| parameter \| type .*\n.*\n)(\|.*\n)*", lambda table: table[1] + "".join(rows), page)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,13 @@
-"""A target in a file: a few pictures of it with their boxes, as JSON. docs/python.md describes the format."""
+"""A target in a file: a few pictures and no model, so that it opens under any settings and in any later release.
+
+The file is JSON, with `kind` ("ocst_ros target"), `format` (1), `target`, and `crc32`, the checksum of
+`json.dumps(target, sort_keys=True)`. `target` holds:
+
+    views        oldest first; each has `png` (base64), the `area` of the frame that this shows, the target's `box`,
+                 `frame_size` and `is_grey`
+    pixel_type   the camera's: "uint8", "uint16" or "float"
+    black, gain  the pictures hold (value - black) * gain
+"""
 
 import base64
 import json

@@ -5,7 +5,7 @@ import contextlib
 from pathlib import Path
 
 from ocst_ros.cli.options import add_setting_options, frame_number
-from ocst_ros.evaluation.trial_names import CHOICES
+from ocst_ros.evaluation.trial_names import CHOICES, HELP
 from ocst_ros.settings import SETTINGS
 from ocst_ros.warm_up import use_one_thread
 
@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=str.lower,
         metavar="NAME",
-        help="corsvm, ocst, and OpenCV's csrt, kcf, mosse, mil, boosting, medianflow, tld, nano and vit "
+        help="corsvm, ocst, and OpenCV's csrt, kcf, mosse, mil, boosting, medianflow, tld, nano and vit, at their "
+        "defaults and lost when their update fails "
         "(default: the algorithm that is set, or else corsvm and ocst)",
     )
     parser.add_argument("--models", type=Path, default="models", metavar="DIR", help="the ONNX files of nano and vit")
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=CHOICES,
         metavar="NAME",
-        help=f"score what happens after this event; may be repeated: {', '.join(CHOICES)}",
+        help=f"score what happens after this event; may be repeated: {HELP}",
     )
     parser.add_argument(
         "--fail-under", type=_auc, default=0.0, metavar="AUC", help="exit with status 1 if any tracker's AUC is lower"

@@ -98,6 +98,11 @@ def _frame_counter(progress: Progress, stop: Event) -> Callable[[], None]:
 def _document(
     experiment: Experiment, settings: dict[str, Any], options: argparse.Namespace, is_complete: bool
 ) -> dict[str, Any]:
+    """`complete` is false after Ctrl-C. Keys may be added; `format` changes only if one changes its meaning.
+
+    A tracker has `settings`, its `Scores`, and the same for each of its `sequences`. With --trial, these are
+    `TrialScores`, under `trials` and the trial's name.
+    """
     trackers = {
         name: {"settings": vars(Settings(**settings).changed(algorithm=name)) if name in OURS else {}, **figures}
         for name, figures in experiment.figures().items()

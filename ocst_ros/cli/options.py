@@ -13,7 +13,11 @@ from ocst_ros.stream.side_topics import SIDE_OPTIONS
 
 
 def add_topic_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("a bag's topics", "Each is found by itself if the bag has only one that fits.")
+    group = parser.add_argument_group(
+        "a bag's topics",
+        "Each is found by itself if the bag has only one that fits. A recorded target/bbox is used only if it is "
+        "named, and so are the ROI and the detections when a first box is given.",
+    )
     group.add_argument("--topic", help="the images")
     for kind, option in SIDE_OPTIONS.items():
         group.add_argument(option, dest=kind, metavar="TOPIC", help=f"a topic of {kind}, or 'none' to leave it out")

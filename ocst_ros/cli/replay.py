@@ -17,12 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("input", type=Path, metavar="INPUT", help="a bag, a video or a folder of images")
     pace = parser.add_mutually_exclusive_group()
     pace.add_argument(
-        "--step", action="store_true", help="wait for the node's answer to each frame, so none is dropped"
+        "--step",
+        action="store_true",
+        help="wait for the node's answer to each frame, so none is dropped; raise its image_timeout on a busy machine",
     )
     pace.add_argument("--rate", type=float, default=1.0, help="speed, as a multiple of the recorded one (default: 1)")
     add("--namespace", default="", help="the node's namespace")
     add("--wait", type=float, default=120.0, metavar="SECONDS", help="how long to wait for the node (default: 120)")
-    add("--delay", type=float, default=0.0, metavar="SECONDS", help="time for other subscribers to find the node")
+    add("--delay", type=float, default=0.0, metavar="SECONDS", help="time for other subscribers to connect; 3 is safe")
     add("--fps", type=float, help="the frame rate of a folder of images (default: 30)")
     add_topic_options(parser)
 

@@ -26,11 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", type=Path, metavar="INPUT", help="a ROS 2 or ROS 1 bag, a video or a folder of images")
     parser.add_argument("--fps", type=float, help="the frame rate of a folder of images (default 30)")
 
-    target = parser.add_argument_group("target", "With none given, the bag's own ROI and detections topics are used.")
+    target = parser.add_argument_group(
+        "target", "One of these overrides initial_box. With none, the bag's own ROI and detections topics are used."
+    )
     one = target.add_mutually_exclusive_group()
     one.add_argument("--box", type=_box, action=_Once, metavar="X,Y,W,H", help="the target in the first frame, in px")
     one.add_argument("--point", type=_point, action=_Once, metavar="X,Y", help="a point on it, as if it were tapped")
-    one.add_argument("--pick", action="store_true", help="show the first frame, to drag a box on")
+    one.add_argument("--pick", action="store_true", help="show the first frame, to drag a box on; needs python3-tk")
     target.add_argument("--start", type=frame_number, default=0, metavar="N", help="begin at frame N, counted from 0")
 
     add_topic_options(parser)

@@ -51,7 +51,11 @@ class Run:
 
 
 class Scores(NamedTuple):
-    """docs/evaluation.md defines each. None stands for a figure with no frames to take it from."""
+    """The keys of `ocst evaluate --json`; docs/evaluation.md defines the scores. None means that no frame counts.
+
+    `precision` is the column "within 20 px". The last two are the times of the slowest updates and of the lost ones.
+    The JSON also has `success_curve` over OVERLAP_THRESHOLDS, and `precision_curve` over ERROR_THRESHOLDS.
+    """
 
     auc: float
     precision: float

@@ -1,4 +1,8 @@
-"""Labelled sequences on disk, and a tracker's run through one."""
+"""Labelled sequences on disk, and a tracker's run through one.
+
+The frames are in img/ or color/, beside the labels, or in a video. Every frame needs a line of labels, so a clip that
+is labelled in part needs lines of NaN for the rest.
+"""
 
 import re
 import time

@@ -1,6 +1,6 @@
 """Trials: events that a robot's camera meets, made to happen in a labelled clip.
 
-Each takes the first LENGTH frames of a clip, and its event begins at frame EVENT. docs/evaluation.md describes them.
+Each takes the first LENGTH frames of a clip, and its event begins at frame EVENT. trial_names.py describes them.
 """
 
 import itertools

@@ -1,5 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Room in shared memory for large images. docs/delivery.md explains it. -->
+<!-- Room in shared memory for four 1080p colour images. The default segment of 512 kB is smaller than one, so a
+     publisher overwrites an image's start before it is read. The segment belongs to the process that sends.
+     If you have a profile of your own, copy this transport into it. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

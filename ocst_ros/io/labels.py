@@ -1,4 +1,15 @@
-"""Label files: a box or a VOT polygon for each frame, as data sets and spreadsheets save them."""
+"""Label files, as data sets and spreadsheets save them: UTF-8 text with a line for each frame.
+
+    a box       x,y,width,height; or a VOT polygon x1,y1,...,x4,y4, which stands for the upright box around it
+    absent      NaN, #N/A, a size of 0, or all -1. Also a 1 in LaSOT's full_occlusion.txt or out_of_view.txt, or in
+                GOT-10k's absence.label; beside such a file, a negative size too
+    separators  commas, tabs, spaces or semicolons. Between tabs or semicolons, a comma is a decimal comma
+    ignored     a byte-order mark, blank lines, comments that begin with #, and titles above the first box
+    a header    optional. It may put x, y, width and height in any order among other columns. One that names corners
+                or centres is refused
+
+In the CSV of `ocst track` the origin is always 0, lost or missing frames are absent, and the tracker gets the stamps.
+"""
 
 import csv
 import math

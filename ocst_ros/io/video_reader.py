@@ -1,4 +1,15 @@
-"""Video files. Frames keep their true numbers and stamps across a damaged stretch."""
+"""Video files. Frames keep their true numbers and stamps across a damaged stretch.
+
+The first video stream that is not a cover picture is read. Stamps count from its first frame; a raw stream such as
+.h264 uses the rate that it states, or else 25 Hz. If the size changes, frames are scaled to the first one's. Grey of
+over 8 bits and colour of over 10 keep their depth. Non-square pixels are not corrected, and a video with a mirror tag
+may come out upside down.
+
+After damage, pictures may be smeared until the next key frame, and at a varying rate a gap's length is an estimate.
+A raw stream has no times, so frames lost from it may go unreported, and later ones are renumbered. A video is cut off
+if its picture and sound both end over half a second before its header says. That cannot be seen in a format that
+states no length, such as MPEG-TS, GIF or fragmented MP4.
+"""
 
 import contextlib
 import itertools

@@ -1,4 +1,9 @@
-"""Publishes a recording to a running tracker node, on whichever topics that node listens to."""
+"""Publishes a recording to a running tracker node, on whichever topics that node listens to.
+
+Images keep their encoding and header, unless the node takes the other transport. Videos and folders are stamped from
+0, in the frame "camera". If the node has use_sim_time and nothing else publishes /clock, the player does. It stops if
+something else publishes on the image topic.
+"""
 
 import logging
 import time

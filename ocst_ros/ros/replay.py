@@ -30,6 +30,8 @@ def replay(
     """Start a node with these parameters, step through the recording, and yield the node's answer to each frame.
 
     The node runs in an unused domain on this machine, so nothing else hears it. Keywords override `params_file`.
+    It uses ROS's default middleware and none of your settings for it. `image_timeout` is off, and a malformed frame
+    gets no answer.
     """
     if not isinstance(recording, Recording):
         recording = open_recording(recording)

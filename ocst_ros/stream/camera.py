@@ -23,7 +23,7 @@ def silence_cause(topic: str, transport: str, published: Mapping[str, Sequence[s
     if TRANSPORTS[transport] in published.get(topic, ()):
         if is_reliable:
             return "it has a publisher, so the camera has stalled or the bag is paused without use_sim_time"
-        return "its publisher is best effort, which drops large images, or has stalled; see docs/delivery.md"
+        return "its publisher is best effort, which drops large images, or has stalled; see docs/troubleshooting.md"
     base = topic.removesuffix("/compressed")
     for other, other_topic in (("raw", base), ("compressed", topic), ("compressed", f"{base}/compressed")):
         if TRANSPORTS[other] in published.get(other_topic, ()):

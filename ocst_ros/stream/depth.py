@@ -2,7 +2,12 @@
 
 A wall, a floor, a pillar and a passer-by all go on outside the box, and the target does not. So the histogram of the
 depths beside the box is taken from that of the depths in it. What remains stands out, as one or more layers.
-Depths are in metres along the optical axis, as REP 118 has them, and times are in seconds.
+
+A target that is partly hidden keeps its range while some of it shows. Of two separate things in a new box, neither is
+taken until one is clearly the larger. A target that is flat on its surroundings gets their range. One that fills only
+a sixth of its box often gets none, and now and then the floor's or the wall's.
+
+Zero, NaN and infinity are holes. Depths are in metres along the optical axis (REP 118), and times in seconds.
 """
 
 import math

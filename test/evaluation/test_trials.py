@@ -21,7 +21,7 @@ def frames_of(trial):
 
 
 def test_every_trial_can_be_asked_for():
-    assert tuple(TRIALS) == EVERY
+    assert tuple(TRIALS) == tuple(EVERY)
 
 
 @pytest.mark.parametrize(

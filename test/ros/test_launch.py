@@ -119,7 +119,7 @@ def test_arguments_override_the_file_and_name_the_topics(probe, launch, params_f
 
 
 def test_the_manuals_two_trackers_get_only_their_own_arguments(probe, launch, params_file, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/gimbal.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/robots.md").read_text("utf-8")
     (tmp_path / "two.launch.py").write_text(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0])
     launch([tmp_path / "two.launch.py"], params_file=params_file)
     front, rear = (parameters(probe, f"/{name}/ocst_tracker") for name in ("front", "rear"))

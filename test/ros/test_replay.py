@@ -275,7 +275,7 @@ def test_bad_input_is_one_line_without_waiting_for_a_node(bag, capsys, arguments
 
 
 def test_the_regression_test_in_the_docs_passes(tmp_path):
-    page = Path(__file__).parents[2] / "docs" / "replay.md"
+    page = Path(__file__).parents[2] / "docs" / "recordings.md"
     (tmp_path / "test_flight.py").write_text(re.search(r"```python\n(.*?)```", page.read_text(), re.DOTALL)[1])
     write_bag(tmp_path / "flight", FRAME_COUNT)
     command = [sys.executable, "-m", "pytest", "-q"]

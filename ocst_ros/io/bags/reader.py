@@ -1,4 +1,8 @@
-"""A bag as one stream of messages: a ROS 2 bag's folder, or a lone MCAP, SQLite or ROS 1 file."""
+"""A bag as one stream of messages: a ROS 2 bag's folder, or a lone MCAP, SQLite or ROS 1 file.
+
+In a folder with no metadata.yaml, the files are parts of one recording, in natural order. If they are SQLite, it counts
+as cut off; name the .db3 file itself to take it as whole. A .zstd file is unpacked into TMPDIR, one file at a time.
+"""
 
 import contextlib
 import shutil
