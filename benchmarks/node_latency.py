@@ -106,7 +106,7 @@ def compare_with_empty_node(probe: Probe, size: tuple[int, int], laps: int) -> N
         ours = Contestant(probe, stack, f"ours{name}", initial_box=as_text(CIRCLE[0]), image_timeout=3600)
         take_turns([empty, ours], messages, laps)
     print(f"{name}: the target was held in {ours.tracked} of {len(ours.delays)} frames")
-    for label, percentile, limit in (("median", 50, 1), ("99th percentile", 99, 3)):
+    for label, percentile, limit in (("median", 50, 0.7), ("99th percentile", 99, 1.5)):
         base, delay = (np.percentile(each.delays, percentile) for each in (empty, ours))
         report(f"  {label} delay above the empty node's {base:.2f} ms", delay - base, "ms", limit)
     for label, readings, limit in (("CPU", "loads", 5), ("CPU outside the main thread", "other_thread_loads", 1)):
@@ -249,7 +249,7 @@ def main() -> None:
         compare_with_fast_clock(probe, laps)
         compare_with_crowd(probe, laps)
         report("start to ready, warm cache", statistics.median(seconds_to_ready(probe) for _ in range(3)), "s", 2)
-        report("start to ready, first time", seconds_to_ready(probe, NUMBA_CACHE_DIR=empty_cache), "s", 20)
+        report("start to ready, first time", seconds_to_ready(probe, NUMBA_CACHE_DIR=empty_cache), "s", 6)
     time_catching_up()
     compare_encodings()
 

@@ -119,8 +119,8 @@ class TrackerNode:
             self._health.count_refusal(str(error))
             self._warn(f"frame refused: {error}")
             return
-        self._stamp = stamp_of(message)
-        report = self._track(frame, self._stamp)
+        self._stamp, simulated = stamp_of(message), self._simulated_time()
+        report = self._track(frame, self._stamp, simulated)
         self._outputs.publish_box(report, message.header, frame.width, frame.height)
         if ray := self._bearing(report, frame):
             self._outputs.publish_bearing(ray, message.header)
@@ -130,7 +130,7 @@ class TrackerNode:
         self._manager.learn()
         self._outputs.publish_debug_image(message, report, self._clicks.first_corner(started))
         self._is_silent = False
-        self._watchdog.feed(*self._times())
+        self._watchdog.feed(time.monotonic(), simulated / SECOND)
         self._health.count_frame(time.monotonic() - started)
 
     def _check_source(self, frame_id: str, number: int | None, now: float) -> None:
@@ -147,9 +147,9 @@ class TrackerNode:
                 f"a second camera publishes on {self._image_topic}, {which}; give each publisher its own topic"
             )
 
-    def _track(self, frame: Frame, stamp: int) -> Report:
+    def _track(self, frame: Frame, stamp: int, simulated: int) -> Report:
         manager, began = self._manager, time.monotonic_ns()
-        arrival = Arrival(self._simulated_time() or began, self._clock.is_wanted)
+        arrival = Arrival(simulated or began, self._clock.is_wanted)
         has_detector = manager.wants_detections and self._inputs.count_publishers("detections") > 0
         manager.see(frame, stamp, has_detector, arrival)
         if time.monotonic_ns() - began > manager.settings.image_timeout * SECOND:  # The process was held up meanwhile.
@@ -224,7 +224,8 @@ class TrackerNode:
         self._clock.refresh()
         self._inputs.refresh()
         self._locator.has_depth = self._inputs.had_publisher("depth")
-        if self._watchdog.has_expired(*self._times(), self._manager.settings.image_timeout):
+        simulated = self._simulated_time() / SECOND
+        if self._watchdog.has_expired(time.monotonic(), simulated, self._manager.settings.image_timeout):
             self._outputs.publish_lost()
             if not self._is_silent:
                 self._is_silent = True
@@ -246,10 +247,6 @@ class TrackerNode:
         elif not silence and (report.lost, report.track_id) != (self._logged.lost, self._logged.track_id):
             self._node.get_logger().info(status.summary + (f" (track {report.track_id})" if report.box else ""))
         self._logged = report
-
-    def _times(self) -> tuple[float, float]:
-        """Steady and simulated seconds."""
-        return time.monotonic(), self._simulated_time() / SECOND
 
     def _simulated_time(self) -> int:
         """In nanoseconds, or 0 if there is none to go by."""

@@ -4,7 +4,6 @@ import array
 import copy
 import importlib
 import importlib.util
-from collections.abc import Iterable
 from typing import Any
 
 import cv2
@@ -22,7 +21,7 @@ from ocst_ros.ros.parameters import ConfiguredNode
 from ocst_ros.ros.subscription import Gate
 from ocst_ros.stream.active_track import Report
 from ocst_ros.stream.health import Status
-from ocst_ros.stream.messages import MARKER_TYPE, TF_TYPE, TOPICS, Messages
+from ocst_ros.stream.messages import MARKER_TYPE, TF_TYPE, TOPICS, Builders, Messages
 from ocst_ros.stream.position import Position
 
 # Only the last value: a late subscriber must not be told "not lost" first.
@@ -96,7 +95,7 @@ class Outputs:
     def publish_last_words(self) -> None:
         """Publish lost, and give subscribers a moment to confirm it before the process goes."""
         self.publish_lost()
-        for topic, _ in self._messages.for_no_frame():
+        for topic in self._messages.for_no_frame():
             self._publishers[topic].wait_for_all_acked(Duration(seconds=0.2))
 
     def publish_bearing(self, ray: tuple[float, float, float], header: Any) -> None:
@@ -144,9 +143,11 @@ class Outputs:
         if self._marker and self._marker.get_subscription_count():
             self._marker.publish(self._messages.marker(report, self._last_header))
 
-    def _publish(self, messages: Iterable[tuple[str, Any]]) -> None:
-        for topic, message in messages:
-            self._publishers[topic].publish(message)
+    def _publish(self, builders: Builders) -> None:
+        for topic, build in builders.items():
+            publisher = self._publishers[topic]
+            if publisher.get_subscription_count() or publisher.qos_profile.durability != DurabilityPolicy.VOLATILE:
+                publisher.publish(build())
 
 
 def _as_bytes(pixels: np.ndarray) -> array.array:

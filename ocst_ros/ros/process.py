@@ -1,9 +1,12 @@
 """The node's life: start-up, spinning, and an exit that publishes "lost" as its last message."""
 
+import contextlib
+import ctypes
 import gc
 import os
+import platform
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import rclpy
@@ -21,6 +24,9 @@ from ocst_ros.stream.settings import NodeSettings, split_parameters
 from ocst_ros.warm_up import is_compiled, warm_up
 
 BAD_ARGUMENTS = 2
+# Numba loads these if it finds them, though no kernel needs them.
+UNUSED_BY_KERNELS = {"scipy", "coverage"}
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def run(words: Sequence[str], should_stop: Callable[[], bool]) -> int:
@@ -55,16 +61,38 @@ def run(words: Sequence[str], should_stop: Callable[[], bool]) -> int:
 
 def _load_kernels(node: Node, outputs: Outputs, should_stop: Callable[[], bool]) -> Future[None]:
     """In a thread, so that lost is published and a signal is heeded meanwhile."""
-    if not is_compiled():
-        node.get_logger().info("compiling the tracker's kernels; later starts take them from the cache")
-        gc.enable()
-    pool = ThreadPoolExecutor(1)
-    loading = pool.submit(warm_up)
-    pool.shutdown(wait=False)
-    while not (loading.done() or should_stop()):
-        outputs.publish_lost()
-        wait([loading], TICK_SECONDS)
+    with _hidden(UNUSED_BY_KERNELS):
+        if not is_compiled():
+            node.get_logger().info("compiling the tracker's kernels; later starts take them from the cache")
+            gc.enable()
+        pool = ThreadPoolExecutor(1)
+        loading = pool.submit(warm_up)
+        pool.shutdown(wait=False)
+        while not (loading.done() or should_stop()):
+            outputs.publish_lost()
+            wait([loading], TICK_SECONDS)
     return loading
+
+
+@contextlib.contextmanager
+def _hidden(packages: set[str]) -> Iterator[None]:
+    """Meanwhile, importing one of these fails, unless it is loaded already."""
+    unloaded = packages - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(unloaded))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in unloaded:
+            del sys.modules[name]
+
+
+def _tune_allocator() -> None:
+    """glibc would hand each freed image back to Linux, and the next one would wait for its pages to be mapped again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.malloc_trim(0)  # What the start-up has freed is not needed again.
+        libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)  # the most that it allows, and more than a 4K colour image
+        libc.mallopt(M_TRIM_THRESHOLD, 128 << 20)
 
 
 def _spin(
@@ -79,6 +107,7 @@ def _spin(
     for_tracker, for_node = split_parameters(values)
     gc.freeze()  # A full collection would otherwise walk all of Numba's objects, in the middle of a frame.
     gc.enable()
+    _tune_allocator()
     TrackerNode(node, outputs, Tracker(**for_tracker), NodeSettings(**for_node), arguments.remaps("camera_info"))
     executor = SingleThreadedExecutor()
     executor.add_node(node)

@@ -1,7 +1,7 @@
 """The node's output messages. The classes come from rclpy's packages or from a rosbags type store."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,13 @@ TOPICS = {
     "target/polygon": "geometry_msgs/msg/PolygonStamped",
     "target/detection": "vision_msgs/msg/Detection2D",
 }
+POSE_TYPE = "geometry_msgs/msg/PoseStamped"
 TF_TYPE = "tf2_msgs/msg/TFMessage"
 MARKER_TYPE = "visualization_msgs/msg/ImageMarker"
 MARKER_WIDTH = 3.0  # pixels
+
+# By topic, what builds its message. Building costs more than publishing, so the node builds only what is heard.
+Builders = dict[str, Callable[[], Any]]
 
 
 class Messages:
@@ -32,26 +36,29 @@ class Messages:
         self._types = types
 
     def for_frame(self, report: Report, header: Any, width: int, height: int) -> Iterator[tuple[str, Any]]:
-        """Each of TOPICS with its message, built as it is asked for."""
-        yield from self.for_box(report, header, width, height)
-        yield from self.for_position(report, header, None)
+        """Each of TOPICS with its message."""
+        builders = self.for_box(report, header, width, height) | self.for_position(report, header, None)
+        return ((topic, build()) for topic, build in builders.items())
 
-    def for_box(self, report: Report, header: Any, width: int, height: int) -> Iterator[tuple[str, Any]]:
+    def for_box(self, report: Report, header: Any, width: int, height: int) -> Builders:
         """The messages that need not wait for depth."""
         box = _held_box(report)
-        yield "target/bbox", self._roi(box.clipped(width, height) if box else None)
-        yield "target/lost", self._new("std_msgs/msg/Bool", data=bool(report.lost))
-        yield "target/confidence", self._new("std_msgs/msg/Float32", data=float(report.confidence))
-        yield "target/presence", self._new("std_msgs/msg/Float32", data=float(report.presence))
-        yield "target/polygon", self._polygon(box, header)
+        return {
+            "target/bbox": lambda: self._roi(box.clipped(width, height) if box else None),
+            "target/lost": lambda: self._new("std_msgs/msg/Bool", data=bool(report.lost)),
+            "target/confidence": lambda: self._new("std_msgs/msg/Float32", data=float(report.confidence)),
+            "target/presence": lambda: self._new("std_msgs/msg/Float32", data=float(report.presence)),
+            "target/polygon": lambda: self._polygon(box, header),
+        }
 
-    def for_position(self, report: Report, header: Any, position: Position | None) -> Iterator[tuple[str, Any]]:
+    def for_position(self, report: Report, header: Any, position: Position | None) -> Builders:
         """The rest: a pose if there is a position, and a detection unless `types` lacks vision_msgs."""
-        pose = position and self._pose(position)
-        if pose:
-            yield "target/pose", self._new("geometry_msgs/msg/PoseStamped", header=header, pose=pose)
+        builders: Builders = {}
+        if position:
+            builders["target/pose"] = lambda: self._new(POSE_TYPE, header=header, pose=self._pose(position))
         if TOPICS["target/detection"] in self._types:
-            yield "target/detection", self._detection(report, header, pose or self._pose(None))
+            builders["target/detection"] = lambda: self._detection(report, header, self._pose(position))
+        return builders
 
     def transform(self, header: Any, position: Position, child: str) -> Any:
         new, (x, y, z) = self._new, position
@@ -69,9 +76,11 @@ class Messages:
         marker.outline_color = self._new("std_msgs/msg/ColorRGBA", r=red, g=green, b=blue, a=1.0)
         return marker
 
-    def for_no_frame(self) -> Iterator[tuple[str, Any]]:
-        yield "target/bbox", self._roi(None)
-        yield "target/lost", self._new("std_msgs/msg/Bool", data=True)
+    def for_no_frame(self) -> Builders:
+        return {
+            "target/bbox": lambda: self._roi(None),
+            "target/lost": lambda: self._new("std_msgs/msg/Bool", data=True),
+        }
 
     def _new(self, type_name: str, **fields: Any) -> Any:
         return self._types[type_name](**fields)

@@ -314,3 +314,11 @@ def test_two_nodes_follow_two_targets_on_one_camera(probe, start_node):
         probe.wait_until(lambda: len(second.polygons) == len(camera.polygons))
     corner = second.polygons[-1].polygon.points[0]
     assert (corner.x, corner.y) == pytest.approx(ELSEWHERE[:2], abs=3)
+
+
+def test_a_topic_that_is_made_durable_is_published_with_nobody_listening(probe, start_node):
+    durable = {f"qos_overrides.{probe.namespace}/target/presence.publisher.durability": "transient_local"}
+    start_node(initial_box=START, **durable)
+    assert not probe.camera().step(frame(0)).lost
+    late = probe.collect(Float32, "target/presence", LATCHED)
+    assert probe.wait_until(lambda: late, "the kept message") == [Float32(data=1.0)]

@@ -298,11 +298,11 @@ def test_the_last_message_is_lost(probe, start_node, number):
     probe.wait_until(lambda: boxes[-1] == RegionOfInterest() and flags[-1].data, "the last message")
 
 
-def test_it_loads_no_library_that_only_the_commands_need(probe, start_node):
+def test_it_loads_no_library_that_tracking_does_not_need(probe, start_node):
     node = start_node(initial_box=START)
     assert not probe.camera().step(frame(0)).lost
     loaded = Path(f"/proc/{node.process.pid}/maps").read_text()
-    names = ("llvmlite", "matplotlib", "sklearn", "zstandard")
+    names = ("llvmlite", "matplotlib", "scipy", "sklearn", "zstandard")
     assert [name for name in names if f"/{name}/" in loaded] == ["llvmlite"]
 
 
