@@ -3,7 +3,8 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "ocst_ros"
-ROS_RUNTIME = ["rclpy[fastrtps]", "sensor-msgs", "geometry-msgs", "diagnostic-msgs", "std-srvs", "visualization-msgs"]
+ROS_MESSAGES = ["diagnostic", "geometry", "lifecycle", "rosgraph", "sensor", "std", "visualization"]
+ROS_RUNTIME = ["rclpy[fastrtps]", "rcl-interfaces", "std-srvs", *(f"{name}-msgs" for name in ROS_MESSAGES)]
 # The tests generate vision_msgs, which the PyPI builds of ROS lack.
 ROS_GENERATORS = [
     "ament-cmake",
@@ -52,6 +53,7 @@ setup(
         "numba>=0.55,!=0.58.0",  # 0.58.0 claims to run on NumPy 1.21, and does not
         "numpy>=1.21",
         "opencv-contrib-python-headless>=4.5",
+        "pillow>=9",  # scikit-learn reads the demo's photographs with it, and does not require it
         "PyYAML>=5.4",
         "rosbags>=0.11",
         "scikit-learn>=0.23",  # for the photographs of the demo; the tests also take its SVMs as oracles

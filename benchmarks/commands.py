@@ -34,7 +34,7 @@ from ocst_ros.cli.main import main as ocst
 from ocst_ros.evaluation.tables import table
 from ocst_ros.io.bags.message_types import typestore
 from ocst_ros.io.demo_clip import demo_frame, true_box
-from ocst_ros.io.type_names import FOXGLOVE_VIDEO_TYPE, RAW_TYPE
+from ocst_ros.io.ros_messages import FOXGLOVE_VIDEO_TYPE, RAW_TYPE
 from ocst_ros.io.video_writer import VideoWriter
 
 BOX = ("--box", ",".join(map(repr, true_box(0))))

@@ -30,7 +30,7 @@ from ocst_ros.evaluation.sequences import frames_in, load_sequences
 from ocst_ros.evaluation.tables import share_cell, table
 from ocst_ros.frame import as_frame
 from ocst_ros.io.recordings import Recording
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 from ocst_ros.stream.settings import NodeSettings
 from ocst_ros.stream.track_manager import TrackManager
 

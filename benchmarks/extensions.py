@@ -15,7 +15,7 @@ from unittest import mock
 
 from clips import chosen_halves, clip_parser
 
-from ocst_ros.evaluation.contenders import OURS, contender
+from ocst_ros.evaluation.adapters import OURS, adapter_for
 from ocst_ros.evaluation.metrics import score
 from ocst_ros.evaluation.sequences import LabelledSequence, label_files, run
 from ocst_ros.evaluation.tables import share_cell, table
@@ -46,7 +46,7 @@ def measure(
 ) -> dict[str, float | None]:
     """The figures, by their headings."""
     settings = {name: value for name, value in changes.items() if "." not in name}
-    tracker = contender(algorithm, settings)
+    tracker = adapter_for(algorithm, settings)
     with contextlib.ExitStack() as overrides:
         for name in changes.keys() - settings.keys():
             overrides.enter_context(mock.patch(f"ocst_ros.{name}", changes[name]))

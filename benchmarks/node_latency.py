@@ -53,7 +53,7 @@ CROWD = [Box(10 + 62 * (index % 10), 10 + 380 * (index // 10), 40, 80) for index
 EMPTY_NODE = str(Path(__file__).with_name("node_empty.py"))
 
 
-class Contestant:
+class MeasuredNode:
     def __init__(self, probe: Probe, stack: contextlib.ExitStack, name: str, **options: object) -> None:
         self.probe = probe
         self.node = stack.enter_context(running(f"{probe.namespace}/{name}", **options))
@@ -92,18 +92,18 @@ def circling(size: tuple[int, int]) -> list[Image]:
     return [image_message(picture(box, size=size)) for box in CIRCLE]
 
 
-def take_turns(contestants: list[Contestant], messages: list, laps: int) -> None:
+def take_turns(nodes: list[MeasuredNode], messages: list, laps: int) -> None:
     for lap in range(-2, laps):
-        for contestant in contestants:
-            contestant.run_lap(messages, is_counted=lap >= 0)
+        for node in nodes:
+            node.run_lap(messages, is_counted=lap >= 0)
 
 
 def compare_with_empty_node(probe: Probe, size: tuple[int, int], laps: int) -> None:
     messages = circling(size)
     name = "{}x{}".format(*size)
     with contextlib.ExitStack() as stack:
-        empty = Contestant(probe, stack, f"empty{name}", program=[EMPTY_NODE])
-        ours = Contestant(probe, stack, f"ours{name}", initial_box=as_text(CIRCLE[0]), image_timeout=3600)
+        empty = MeasuredNode(probe, stack, f"empty{name}", program=[EMPTY_NODE])
+        ours = MeasuredNode(probe, stack, f"ours{name}", initial_box=as_text(CIRCLE[0]), image_timeout=3600)
         take_turns([empty, ours], messages, laps)
     print(f"{name}: the target was held in {ours.tracked} of {len(ours.delays)} frames")
     for label, percentile, limit in (("median", 50, 0.7), ("99th percentile", 99, 1.5)):
@@ -127,7 +127,7 @@ def compare_with_depth(probe: Probe, laps: int) -> None:
     with contextlib.ExitStack() as stack:
         for name, encoding in (("receives", "mono16"), ("measures", "16UC1")):
             probe.node.create_publisher(CameraInfo, f"{name}/camera_info", LATCHED).publish(pinhole(640, 480, 500))
-            nodes.append(Contestant(probe, stack, name, initial_box=as_text(CIRCLE[0]), image_timeout=3600))
+            nodes.append(MeasuredNode(probe, stack, name, initial_box=as_text(CIRCLE[0]), image_timeout=3600))
             nodes[-1].after_answer = partial(
                 send, probe.publisher(Image, f"{name}/depth"), image_message(millimetres, encoding)
             )
@@ -143,7 +143,7 @@ def compare_with_depth(probe: Probe, laps: int) -> None:
 def compare_with_fast_clock(probe: Probe, laps: int) -> None:
     messages = circling((640, 480))
     with contextlib.ExitStack() as stack:
-        ours = Contestant(probe, stack, "simulated", initial_box=as_text(CIRCLE[0]), use_sim_time=True)
+        ours = MeasuredNode(probe, stack, "simulated", initial_box=as_text(CIRCLE[0]), use_sim_time=True)
         take_turns([ours], messages, laps)
         clock = probe.publisher(Clock, "/clock", qos_profile_sensor_data)
         timer = probe.node.create_timer(0.001, lambda: clock.publish(Clock(clock=header(time.time_ns()).stamp)))
@@ -169,7 +169,7 @@ def compare_with_crowd(probe: Probe, laps: int) -> None:
             detector.publish(found[seen])
 
     with contextlib.ExitStack() as stack:
-        nodes = [Contestant(probe, stack, name, **options) for name in ("alone", "helped")]
+        nodes = [MeasuredNode(probe, stack, name, **options) for name in ("alone", "helped")]
         detector, nodes[1].after_answer = probe.publisher(type(found[0]), "helped/detections"), send
         take_turns(nodes, messages, laps)
     base, load = (statistics.median(each.loads) * 10 * PERIOD for each in nodes)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ocst_ros.evaluation.contenders import contender
+from ocst_ros.evaluation.adapters import adapter_for
 from ocst_ros.evaluation.metrics import Run, score
 from ocst_ros.evaluation.sequences import LabelledSequence, label_files, load_sequences, run
 from ocst_ros.evaluation.tables import SCORE_HEADINGS, score_cells, table
@@ -37,7 +37,7 @@ def both_settings(algorithm: str) -> dict[str, dict]:
 
 def comparison(algorithm: str, sequences: list[LabelledSequence]) -> str:
     runs = {
-        label: [run(contender(algorithm, settings), sequence) for sequence in sequences]
+        label: [run(adapter_for(algorithm, settings), sequence) for sequence in sequences]
         for label, settings in both_settings(algorithm).items()
     }
     rows = [
@@ -60,7 +60,7 @@ def sweep(sequences: list[LabelledSequence]) -> str:
     rows = []
     for label, settings in both_settings("ocst").items():
         runs = {
-            share: [run(contender("ocst", settings | {"outlier_share": share}), sequence) for sequence in sequences]
+            share: [run(adapter_for("ocst", settings | {"outlier_share": share}), sequence) for sequence in sequences]
             for share in OUTLIER_SHARES
         }
         for share, each in runs.items():

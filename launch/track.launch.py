@@ -45,7 +45,7 @@ REMAPPED = {
     "depth_topic": "depth",
 }
 # Room for a first compilation, and for the 3 s that Fast DDS can take to connect the user's own subscribers.
-PATIENCE = ("--wait=600", "--delay=3")
+REPLAY_WAITS = ("--wait=600", "--delay=3")
 TEXT_PARAMETERS = (
     "algorithm",
     "initial_box",
@@ -88,7 +88,7 @@ def processes(context: LaunchContext) -> list[Action]:
     command = [ExecutableInPackage("ocst", PACKAGE), "replay", existing("bag", given), f"--namespace={namespace}"]
     if "step" in given and is_true("step", given):
         command.append("--step")
-    return [node, ExecuteProcess(cmd=[*command, *PATIENCE], output="screen", on_exit=end_launch)]
+    return [node, ExecuteProcess(cmd=[*command, *REPLAY_WAITS], output="screen", on_exit=end_launch)]
 
 
 def existing(name: str, given: dict[str, str]) -> str:

@@ -11,7 +11,6 @@ The file is JSON, with `kind` ("ocst_ros target"), `format` (1), `target`, and `
 
 import base64
 import json
-import os
 import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +21,7 @@ import numpy as np
 from ocst_ros.box import MAX_SIDE, Box, usable_box
 from ocst_ros.features.sampling import BGR_TO_BRIGHTNESS_CHROMA, BRIGHTNESS_CHROMA_TO_BGR, Levels
 from ocst_ros.features.snapshot import Snapshot
+from ocst_ros.files import draft_folder, flush_to_disk
 
 FORMAT = 1
 MOST_BYTES, MOST_VIEWS = 20_000_000, 32
@@ -40,14 +40,11 @@ def write_target(path: Path, target: SavedTarget) -> None:
     contents = {"pixel_type": target.pixel_type, **target.levels._asdict(), "views": views}
     text = json.dumps({"kind": _KIND, "format": FORMAT, "crc32": _checksum(contents), "target": contents}, indent=1)
     path = path.resolve()
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with unfinished.open("w", encoding="ascii") as file:
-            print(text, file=file, flush=True)
-            os.fsync(file.fileno())
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with draft_folder(path.parent) as folder:
+        draft = Path(folder, "target")
+        draft.write_text(f"{text}\n", "ascii")
+        flush_to_disk(draft)
+        draft.replace(path)
 
 
 def read_target(path: Path) -> SavedTarget:

@@ -19,7 +19,7 @@ LAYERS = [
     ("algorithms", "matcher", "camera"),
     ("features", "learning"),
     ("frame", "settings", "kernel"),
-    ("box",),
+    ("box", "files"),
 ]
 DEPTHS = {part: depth for depth, row in enumerate(LAYERS) for part in row}
 DISTRIBUTIONS = {"cv2": "opencv-contrib-python-headless", "sklearn": "scikit-learn", "yaml": "PyYAML"}
@@ -91,3 +91,10 @@ def test_every_library_is_declared():
     declared = (ROOT / "setup.py").read_text("utf-8") + (ROOT / "package.xml").read_text("utf-8")
     used = {DISTRIBUTIONS.get(library, library) for module in FILES for library in libraries(module)}
     assert [name for name in used if not re.search(f'"{name}>=|>{name}</exec_depend>', declared)] == []
+
+
+def test_every_requirement_is_reached():
+    required = re.search(r"install_requires=\[(.*?)\n    \]", (ROOT / "setup.py").read_text("utf-8"), re.DOTALL)[1]
+    used = {DISTRIBUTIONS.get(library, library) for module in FILES for library in libraries(module)}
+    through_others = {"coverage", "pillow"}  # setup.py says why
+    assert set(re.findall(r'"([\w-]+)>=', required)) - used == through_others

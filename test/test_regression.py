@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from ocst_ros import Tracker
-from ocst_ros.evaluation.contenders import contender
+from ocst_ros.evaluation.adapters import adapter_for
 from ocst_ros.evaluation.metrics import score
 from ocst_ros.evaluation.sequences import load_sequences, run
 
@@ -26,7 +26,7 @@ HIDDEN_FOR_A_WHILE = ("Jogging-1", "Jogging-2", "S0601", "TLD_pedestrian2")
 
 
 def scores(algorithm, names):
-    return score([run(contender(algorithm, {}), sequence) for sequence in load_sequences(Path(SEQUENCES), names)])
+    return score([run(adapter_for(algorithm, {}), sequence) for sequence in load_sequences(Path(SEQUENCES), names)])
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from ocst_ros.cli.errors import FAILED, INTERRUPTED
 from ocst_ros.cli.options import chosen_settings
 from ocst_ros.cli.outputs import Outputs
 from ocst_ros.cli.progress import Progress, prepare_kernels
-from ocst_ros.evaluation.contenders import OURS, Contender, contender
+from ocst_ros.evaluation.adapters import OURS, Adapter, adapter_for
 from ocst_ros.evaluation.experiments import Experiment, OnePass, Trials
 from ocst_ros.evaluation.sequences import LabelledSequence, label_files, load_sequences
 from ocst_ros.evaluation.trial_names import CHOICES
@@ -26,7 +26,7 @@ JSON_FORMAT = 1
 def evaluate(options: argparse.Namespace) -> int:
     settings, _ = chosen_settings(options)
     names = options.trackers or ([settings["algorithm"]] if "algorithm" in settings else OURS)
-    contenders = {name: contender(name, settings, options.models) for name in names}
+    adapters = {name: adapter_for(name, settings, options.models) for name in names}
     given = load_sequences(options.folder, options.only, options.origin, options.start, options.frames)
     trials = list(dict.fromkeys(trial for choice in options.trial for trial in CHOICES[choice]))
     experiment = Trials(trials, label_files(options.folder)) if trials else OnePass()
@@ -39,7 +39,7 @@ def evaluate(options: argparse.Namespace) -> int:
         plot_drafts = {plot: outputs.draft(options.plots / f"{plot}.png") for plot in plots}
         if set(names) & set(OURS):
             prepare_kernels(for_timing=True)
-        finished = _run_all(experiment, contenders, sequences, signals.enter_context(stop_requests()))
+        finished = _run_all(experiment, adapters, sequences, signals.enter_context(stop_requests()))
         if finished and json_draft:
             document = _document(experiment, settings, options, is_complete=finished == len(sequences))
             json_draft.write_text(json.dumps(document, indent=2, allow_nan=False) + "\n")
@@ -74,14 +74,14 @@ def _usable(sequences: list[LabelledSequence], experiment: Experiment) -> list[L
 
 
 def _run_all(
-    experiment: Experiment, contenders: dict[str, Contender], sequences: list[LabelledSequence], stop: Event
+    experiment: Experiment, adapters: dict[str, Adapter], sequences: list[LabelledSequence], stop: Event
 ) -> int:
     """How many sequences every tracker has finished."""
     finished, frames = 0, experiment.frame_count(sequences)
-    with Progress("evaluate", frames and frames * len(contenders)) as progress, contextlib.suppress(KeyboardInterrupt):
+    with Progress("evaluate", frames and frames * len(adapters)) as progress, contextlib.suppress(KeyboardInterrupt):
         for sequence in sequences:
             progress.name(f"{sequence.name} ({finished + 1} of {len(sequences)})")
-            experiment.add(sequence, contenders, _frame_counter(progress, stop))
+            experiment.add(sequence, adapters, _frame_counter(progress, stop))
             finished += 1
     return finished
 

@@ -2,11 +2,11 @@
 
 import errno
 import os
-import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from ocst_ros.files import draft_folder, flush_to_disk
 from ocst_ros.io.bags.writer import WRITTEN_FILES
 from ocst_ros.io.recorded_image import IMAGE_SUFFIXES
 from ocst_ros.io.video_writer import ENCODERS
@@ -33,7 +33,7 @@ class Outputs:
         self._check_replaceable(target, is_bag)
         folder = next(parent for parent in target.parents if parent.exists())
         try:
-            scratch = self._scratch.enter_context(tempfile.TemporaryDirectory(prefix=".ocst_", dir=folder))
+            scratch = self._scratch.enter_context(draft_folder(folder))
         except OSError as error:
             raise ValueError(f"cannot write {path}: {error.strerror}") from None
         self._drafts[target] = Path(scratch, path.name)
@@ -44,9 +44,7 @@ class Outputs:
         written = {target: draft for target, draft in self._drafts.items() if draft.exists()}
         for target, draft in written.items():  # Whatever can fail does so before anything is replaced.
             self._check_replaceable(target, draft.is_dir())
-            for file in draft.iterdir() if draft.is_dir() else [draft]:
-                with file.open("rb+") as opened:
-                    os.fsync(opened.fileno())
+            flush_to_disk(draft)
             target.parent.mkdir(parents=True, exist_ok=True)
         for target, draft in written.items():
             if target.is_dir():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ocst_ros.cli.errors import require_ros
 from ocst_ros.cli.options import add_topic_options, chosen_topics
-from ocst_ros.io.type_names import IMAGE_TYPES
+from ocst_ros.io.ros_messages import IMAGE_TYPES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

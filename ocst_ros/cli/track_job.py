@@ -16,9 +16,8 @@ from ocst_ros.cli.progress import Progress, prepare_kernels
 from ocst_ros.cli.track_outputs import Tracked, draft_outputs, open_writers
 from ocst_ros.io.recorded_image import RecordedImage
 from ocst_ros.io.recordings import DamagedRecording, Message, Recording, open_recording
+from ocst_ros.io.ros_messages import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE, seconds
 from ocst_ros.io.signals import stop_requests
-from ocst_ros.io.stamps import seconds
-from ocst_ros.io.type_names import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
 from ocst_ros.stream.active_track import Point
 from ocst_ros.stream.settings import NodeSettings, parse_box
 from ocst_ros.stream.side_topics import side_topics

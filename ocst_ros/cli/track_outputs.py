@@ -16,8 +16,8 @@ from ocst_ros.io.bags.writer import BagWriter
 from ocst_ros.io.drawing import annotate
 from ocst_ros.io.recorded_image import RecordedImage
 from ocst_ros.io.recordings import Recording
+from ocst_ros.io.ros_messages import SECOND, seconds
 from ocst_ros.io.serialising import header_of
-from ocst_ros.io.stamps import SECOND, seconds
 from ocst_ros.io.video_writer import ENCODERS, VideoWriter
 from ocst_ros.settings import Settings
 from ocst_ros.stream.bearing import bearing

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ocst_ros.evaluation.contenders import Contender
+from ocst_ros.evaluation.adapters import Adapter
 from ocst_ros.evaluation.metrics import Run, precision_curve, score, success_curve
 from ocst_ros.evaluation.sequences import LabelledSequence, run
 from ocst_ros.evaluation.tables import SCORE_HEADINGS, TRIAL_HEADINGS, score_cells, share_cell, table
@@ -27,10 +27,8 @@ class OnePass:
     def frame_count(self, sequences: Sequence[LabelledSequence]) -> int | None:
         return sum(len(sequence.span) - 1 for sequence in sequences)
 
-    def add(
-        self, sequence: LabelledSequence, contenders: Mapping[str, Contender], on_frame: Callable[[], None]
-    ) -> None:
-        self.results[sequence.name] = {name: run(each, sequence, on_frame) for name, each in contenders.items()}
+    def add(self, sequence: LabelledSequence, adapters: Mapping[str, Adapter], on_frame: Callable[[], None]) -> None:
+        self.results[sequence.name] = {name: run(each, sequence, on_frame) for name, each in adapters.items()}
 
     def by_tracker(self) -> dict[str, list[Run]]:
         return {name: [runs[name] for runs in self.results.values()] for name in next(iter(self.results.values()))}
@@ -74,12 +72,10 @@ class Trials:
     def frame_count(self, sequences: Sequence[LabelledSequence]) -> int | None:
         return None
 
-    def add(
-        self, sequence: LabelledSequence, contenders: Mapping[str, Contender], on_frame: Callable[[], None]
-    ) -> None:
+    def add(self, sequence: LabelledSequence, adapters: Mapping[str, Adapter], on_frame: Callable[[], None]) -> None:
         self._results[sequence.name] = {
             (name, trial): run_trial(trial, each, sequence, self._files, on_frame)
-            for name, each in contenders.items()
+            for name, each in adapters.items()
             for trial in self._trials
         }
 

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ocst_ros.box import Box
-from ocst_ros.evaluation.contenders import Contender, Step
+from ocst_ros.evaluation.adapters import Adapter, Step
 from ocst_ros.evaluation.metrics import Run
-from ocst_ros.io.files import natural_order
+from ocst_ros.files import natural_order
 from ocst_ros.io.labels import absence_files, read_label_file
 from ocst_ros.io.recorded_image import IMAGE_SUFFIXES
 from ocst_ros.io.recordings import Recording, open_recording
@@ -103,19 +103,19 @@ def load_sequences(
     return sequences
 
 
-def start_on(contender: Contender, sequence: LabelledSequence, image: np.ndarray, stamp: float | None = None) -> Step:
+def start_on(adapter: Adapter, sequence: LabelledSequence, image: np.ndarray, stamp: float | None = None) -> Step:
     try:
-        return contender.start(image, Box(*sequence.labels[sequence.span.start].tolist()), stamp)
+        return adapter.start(image, Box(*sequence.labels[sequence.span.start].tolist()), stamp)
     except ValueError as error:
         raise ValueError(f"{sequence.label_file}: {error}") from None
 
 
-def run(contender: Contender, sequence: LabelledSequence, on_frame: Callable[[], None] = lambda: None) -> Run:
+def run(adapter: Adapter, sequence: LabelledSequence, on_frame: Callable[[], None] = lambda: None) -> Run:
     """Start on the span's first frame, and never restart."""
-    labels, images = sequence.labels[sequence.span], sequence.images(contender.needs_bgr)
+    labels, images = sequence.labels[sequence.span], sequence.images(adapter.needs_bgr)
     boxes, seconds = np.full_like(labels, np.nan), np.full(len(labels) - 1, np.nan)
     first, image = next(images)
-    step, boxes[0] = start_on(contender, sequence, image, sequence.stamps.get(first)), labels[0]
+    step, boxes[0] = start_on(adapter, sequence, image, sequence.stamps.get(first)), labels[0]
     for number, image in images:
         on_frame()
         began = time.perf_counter()

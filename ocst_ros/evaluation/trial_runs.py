@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ocst_ros.box import Box
-from ocst_ros.evaluation.contenders import Contender
+from ocst_ros.evaluation.adapters import Adapter
 from ocst_ros.evaluation.metrics import WRONG_OVERLAP, Run, success_curve
 from ocst_ros.evaluation.sequences import LabelledSequence, frames_in, start_on
 from ocst_ros.evaluation.trials import EVENT, LENGTH, TRIALS, Clip, TrialFrame
@@ -42,10 +42,10 @@ def trial_frames(name: str, sequence: LabelledSequence, files: dict[str, Path]) 
 
 
 def run_trial(
-    name: str, contender: Contender, sequence: LabelledSequence, files: dict[str, Path], on_frame: Callable[[], None]
+    name: str, adapter: Adapter, sequence: LabelledSequence, files: dict[str, Path], on_frame: Callable[[], None]
 ) -> TrialScores:
     trial = trial_frames(name, sequence, files)
-    step = start_on(contender, sequence, next(trial).image)
+    step = start_on(adapter, sequence, next(trial).image)
     rows = []
     for image, label, is_scored in trial:
         on_frame()

@@ -84,7 +84,7 @@ def reticle(clip: Clip) -> Iterator[TrialFrame]:
 
 
 def cover(clip: Clip, jumps: bool = False) -> Iterator[TrialFrame]:
-    """Scenery from half a frame away is pasted over the target. Meanwhile the scene may jump sideways."""
+    """Background from half a frame away is pasted over the target. Meanwhile the scene may jump sideways."""
     for number, image, box in clip.labelled():
         width = image.shape[1]
         if number in _COVERED:

@@ -9,13 +9,12 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ocst_ros.files import natural_key
 from ocst_ros.io.bags.reader import Bag, DamagedRecording, Message, is_bag
 from ocst_ros.io.bags.storage import Topic
 from ocst_ros.io.bags.video import decoded
-from ocst_ros.io.files import natural_key
 from ocst_ros.io.recorded_image import IMAGE_SUFFIXES, RecordedImage
-from ocst_ros.io.stamps import stamp_of
-from ocst_ros.io.type_names import IMAGE_TYPES, VIDEO_TYPES
+from ocst_ros.io.ros_messages import IMAGE_TYPES, VIDEO_TYPES, stamp_of
 from ocst_ros.io.video_reader import frame_rates, open_video, read_video, stated_frames
 
 DEFAULT_FRAME_RATE = 30.0

@@ -7,8 +7,7 @@ import numpy as np
 
 from ocst_ros.io.bags.message_types import typestore
 from ocst_ros.io.recorded_image import RecordedImage
-from ocst_ros.io.stamps import SECOND
-from ocst_ros.io.type_names import COMPRESSED_TYPE, RAW_TYPE
+from ocst_ros.io.ros_messages import COMPRESSED_TYPE, RAW_TYPE, SECOND
 
 _ENCODINGS = {"uint8": ("mono8", "bgr8"), "uint16": ("mono16", "bgr16"), "float32": ("32FC1", "32FC3")}
 

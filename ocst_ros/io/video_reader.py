@@ -27,7 +27,7 @@ from ocst_ros.box import MAX_SIDE
 from ocst_ros.io.bags.reader import DamagedRecording
 from ocst_ros.io.decoding import SIZE_LIMIT, Decoder, tells_of_damage
 from ocst_ros.io.recorded_image import RecordedImage
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 
 _OPTIONS = {
     "protocol_whitelist": "file",  # A playlist may name URLs.

@@ -9,7 +9,7 @@ from rosgraph_msgs.msg import Clock
 from ocst_ros.ros.subscription import Gate
 
 # A paused player repeats its time on /clock. One that was killed or has hung says nothing, yet DDS lists it for 20 s.
-PATIENCE_SECONDS = 5.0
+TIMEOUT_SECONDS = 5.0
 
 
 class SimulatedClock:
@@ -43,7 +43,7 @@ class SimulatedClock:
                 if taken:
                     subscription.callback(taken[0])  # type: ignore[call-arg]
                     self._last_heard = time.monotonic()
-        return self._node.get_clock().now().nanoseconds if time.monotonic() - self._last_heard < PATIENCE_SECONDS else 0
+        return self._node.get_clock().now().nanoseconds if time.monotonic() - self._last_heard < TIMEOUT_SECONDS else 0
 
     def refresh(self) -> None:
         if self.now() and not self._node.count_publishers(self._topic):

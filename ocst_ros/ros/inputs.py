@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from geometry_msgs.msg import Point, PolygonStamped
 from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 
-from ocst_ros.io.type_names import DETECTIONS_TYPE, IMAGE_TYPES
+from ocst_ros.io.ros_messages import DETECTIONS_TYPE, IMAGE_TYPES
 from ocst_ros.ros.parameters import ConfiguredNode
 from ocst_ros.ros.subscription import MatchingSubscription, numbered
 from ocst_ros.stream.camera import TRANSPORTS, sibling_camera_info, silence_cause, transport_topic

@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 
 from ocst_ros.frame import Frame
 from ocst_ros.io.images import read_image
-from ocst_ros.io.stamps import SECOND, stamp_of
+from ocst_ros.io.ros_messages import SECOND, stamp_of
 from ocst_ros.ros.clock import SimulatedClock
 from ocst_ros.ros.inputs import Callbacks, Inputs
 from ocst_ros.ros.lifecycle import Lifecycle
@@ -19,7 +19,7 @@ from ocst_ros.ros.outputs import OPTIONAL_PACKAGES, Outputs, missing_packages
 from ocst_ros.ros.parameters import ConfiguredNode
 from ocst_ros.stream.camera import Watchdog
 from ocst_ros.stream.health import ACTIVE, Health, LimitedLog
-from ocst_ros.stream.position import Locator, Ray, Sighting
+from ocst_ros.stream.position import PoseEstimator, Ray, TrackedFrame
 from ocst_ros.stream.selection import Clicks
 from ocst_ros.stream.settings import NodeSettings
 from ocst_ros.stream.sources import CameraLock, Source
@@ -74,7 +74,7 @@ class TrackerNode:
     def _begin(self, tracker: "Tracker", settings: NodeSettings) -> None:
         """Make all that a clean-up forgets."""
         self._manager = TrackManager(tracker, settings, self._warn)
-        self._locator, self._camera_lock, self._clicks = Locator(), CameraLock(), Clicks()
+        self._poses, self._camera_lock, self._clicks = PoseEstimator(), CameraLock(), Clicks()
         self._health, self._watchdog = Health(time.monotonic()), Watchdog()
 
     def _load_target(self) -> None:
@@ -124,7 +124,7 @@ class TrackerNode:
         self._outputs.publish_box(report, message.header, frame.width, frame.height)
         if ray := self._bearing(report, frame):
             self._outputs.publish_bearing(ray, message.header)
-        self._locator.add_sighting(Sighting(report, message.header, frame[:2], self._stamp, started, ray))
+        self._poses.add_frame(TrackedFrame(report, message.header, frame[:2], self._stamp, started, ray))
         self._publish_positions()
         self._manager.has_operator = self._inputs.count_publishers("selection") > 0
         self._manager.learn()
@@ -157,16 +157,16 @@ class TrackerNode:
         return manager.report
 
     def _bearing(self, report: Report, frame: Frame) -> Ray | None:
-        if report.box and not report.lost and self._locator.camera_info is not None:
+        if report.box and not report.lost and self._poses.camera_info is not None:
             try:
-                return self._locator.ray_to(report.box.centre, frame[:2], self._manager.settings)
+                return self._poses.ray_to(report.box.centre, frame[:2], self._manager.settings)
             except ValueError as error:
                 self._warn(str(error))
         return None
 
     def _publish_positions(self) -> None:
         settings = self._manager.settings
-        for seen, position in self._locator.settle(settings, self._manager.report.lost, time.monotonic()):
+        for seen, position in self._poses.settle(settings, self._manager.report.lost, time.monotonic()):
             if position and settings.target_frame:
                 try:
                     self._outputs.publish_transform(seen.header, position, settings.target_frame)
@@ -180,13 +180,13 @@ class TrackerNode:
 
     def _on_depth(self, message: Image) -> None:
         try:
-            self._locator.add_depth(message, time.monotonic())
+            self._poses.add_depth(message, time.monotonic())
         except ValueError as error:
             self._warn(f"depth refused: {error}")
         self._publish_positions()
 
     def _on_camera_info(self, message: CameraInfo) -> None:
-        self._locator.camera_info = message
+        self._poses.camera_info = message
 
     def _on_selection(self, message: PolygonStamped) -> None:
         # In a silence the operator still sees the last image, and the target may be elsewhere in the next.
@@ -223,7 +223,7 @@ class TrackerNode:
         self._ticks += 1
         self._clock.refresh()
         self._inputs.refresh()
-        self._locator.has_depth = self._inputs.had_publisher("depth")
+        self._poses.has_depth = self._inputs.had_publisher("depth")
         simulated = self._simulated_time() / SECOND
         if self._watchdog.has_expired(time.monotonic(), simulated, self._manager.settings.image_timeout):
             self._outputs.publish_lost()
@@ -240,7 +240,7 @@ class TrackerNode:
         manager, state = self._manager, self._lifecycle.state
         report, silence = manager.report, self._silence() if self._is_silent and state == ACTIVE else ""
         self._health.note_refused_targets(manager.refusals, manager.last_refusal)
-        status = self._health.status(report, self._locator.range, silence, time.monotonic(), state)
+        status = self._health.status(report, self._poses.range, silence, time.monotonic(), state)
         self._outputs.publish_status(status, self._image_topic)
         if silence and self._ticks - self._activation_tick >= TICKS_OF_GRACE:
             self._warn(silence)

@@ -92,7 +92,7 @@ class Outputs:
         self._publish(self._messages.for_no_frame())
         self._publish_marker(Report())
 
-    def publish_last_words(self) -> None:
+    def publish_final_lost(self) -> None:
         """Publish lost, and give subscribers a moment to confirm it before the process goes."""
         self.publish_lost()
         for topic in self._messages.for_no_frame():

@@ -26,11 +26,11 @@ _QOS_NUMBERS = {"depth": 2**31, "deadline": 2**63, "lifespan": 2**63, "livelines
 def remapped_name() -> tuple[str, str]:
     """The name and the namespace that the node will get. They choose its parameters, which must be known first."""
     quiet = [Parameter("start_type_description_service", value=False)]
-    scout = Node(NODE_NAME, enable_rosout=False, start_parameter_services=False, parameter_overrides=quiet)
+    temporary = Node(NODE_NAME, enable_rosout=False, start_parameter_services=False, parameter_overrides=quiet)
     try:
-        return scout.get_name(), scout.get_namespace()
+        return temporary.get_name(), temporary.get_namespace()
     finally:
-        scout.destroy_node()
+        temporary.destroy_node()
 
 
 class ConfiguredNode(LifecycleNode):

@@ -25,8 +25,8 @@ from std_msgs.msg import Bool, Float32
 
 from ocst_ros.io.recorded_image import RecordedImage
 from ocst_ros.io.recordings import Recording
+from ocst_ros.io.ros_messages import IMAGE_TYPES
 from ocst_ros.io.serialising import serialised, serialised_image
-from ocst_ros.io.type_names import IMAGE_TYPES
 from ocst_ros.ros.outputs import LATCHED, message_types
 from ocst_ros.stream.side_topics import SIDE_OPTIONS, side_topics
 
@@ -91,7 +91,7 @@ class Player:
         self.image_topic = self._ask_for_camera(name, namespace)
         self._image_type = topics[self.image_topic]
         self._inputs = {kind: topic for topic, kind in topics.items()} | {self._image_type: self.image_topic}
-        self._greet_node()
+        self._await_discovery()
         self._refuse_other_cameras(own_publishers=0)
 
     def _ask_for_camera(self, name: str, namespace: str) -> str:
@@ -130,9 +130,9 @@ class Player:
                 if not self._images.get_subscription_count():
                     raise ConnectionError(f"the node has gone, after {self.sent} frames")
         except ValueError:  # A damaged recording: what came before the damage is still delivered.
-            self._linger()
+            self._await_last_answers()
             raise
-        self._linger()
+        self._await_last_answers()
 
     def step(self, recording: Recording, chosen: Mapping[str, str | None] = {}) -> Iterator[Answer]:
         """Each message only after the node has dealt with the one before, so that none is dropped."""
@@ -144,19 +144,19 @@ class Player:
                 yield self._answer(event)
             else:
                 # The node reads its topics before its services, so a reply shows that it has taken the message.
-                self._ask_node()
+                self._read_node_parameters()
 
     def _events(
         self, recording: Recording, chosen: Mapping[str, str | None], checks_frames: bool
     ) -> Iterator[tuple[Any, Callable[[], None]]]:
         """Each event of the recording, with the call that publishes it."""
-        has_box, uses_sim_time = self._ask_node()
+        has_box, uses_sim_time = self._read_node_parameters()
         topics = side_topics(recording, chosen, has_box, self._inputs.values())
         sides = {topic: self._publisher(kind) for kind, topic in topics.items()}
         self._images = self._publisher(self._image_type)
         needs_clock = uses_sim_time and not self._node.count_publishers("/clock")
         self._clock = self._node.create_publisher(Clock, "/clock", 1) if needs_clock else None
-        self._greet_node()
+        self._await_discovery()
         for event in recording.events(sides):
             if not isinstance(event, RecordedImage):
                 yield event, self._sender(sides[event.topic], serialised(event.message, event.type), event.recorded)
@@ -197,7 +197,7 @@ class Player:
         self._polygons.append(polygon)
         self.answered += 1
 
-    def _linger(self) -> None:
+    def _await_last_answers(self) -> None:
         deadline = time.monotonic() + LAST_ANSWER_SECONDS
         while self.answered < self.sent and time.monotonic() < deadline:
             self._executor.spin_once(POLL_SECONDS)
@@ -238,13 +238,13 @@ class Player:
             for found in self._node.get_subscriptions_info_by_topic(topic)
         )
 
-    def _greet_node(self) -> None:
+    def _await_discovery(self) -> None:
         """Endpoints are announced in order, so a reply to a new client shows that the node knows our publishers."""
         self._parameters: Any = self._node.create_client(GetParameters, f"{self._tracker_name}/get_parameters")
         self._await(self._parameters.service_is_ready, "the node's parameters cannot be read")
-        self._ask_node()
+        self._read_node_parameters()
 
-    def _ask_node(self) -> tuple[bool, bool]:
+    def _read_node_parameters(self) -> tuple[bool, bool]:
         """Whether it has an initial_box, and whether it uses simulated time."""
         reply = self._parameters.call_async(GetParameters.Request(names=["initial_box", "use_sim_time"]))
         box, sim_time = self._await(reply.result, "the node does not answer").values

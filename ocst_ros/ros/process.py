@@ -51,7 +51,7 @@ def run(words: Sequence[str], should_stop: Callable[[], bool]) -> int:
             loading.result()
             _spin(node, outputs, values, arguments, should_stop)
     finally:
-        outputs.publish_last_words()
+        outputs.publish_final_lost()
         node.destroy_node()
         rclpy.shutdown()
     if not loading.done():

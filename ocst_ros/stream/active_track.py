@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ocst_ros.box import Box
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 from ocst_ros.stream.detections import Detection
 from ocst_ros.stream.history import StampedFrame
 from ocst_ros.stream.tracklet import Tracklet
@@ -43,7 +43,7 @@ class ActiveTrack:
         self.origin: Box | Point | None = None  # what it was started on
         self.last_held = 0
         self._tracks_started = 0
-        self._has_lesson = False
+        self._must_learn = False
 
     def start(self, seen: StampedFrame, target: Box | Point, class_id: str = "", keeps_tracklet: bool = False) -> None:
         """Start a new track on a box, or on the object under a point. A ValueError leaves the old one running."""
@@ -73,11 +73,11 @@ class ActiveTrack:
         if seen.follows_gap:
             self.tracker.lose()
         self._record(seen, self.tracker.locate(seen.frame, seen.time / SECOND))
-        self._has_lesson = True
+        self._must_learn = True
 
     def learn(self) -> None:
-        if self._has_lesson:
-            self._has_lesson = False
+        if self._must_learn:
+            self._must_learn = False
             self.tracker.learn()
 
     def catch_up(self, frames: Sequence[StampedFrame], most: int = MOST_CATCH_UP) -> None:
@@ -88,7 +88,7 @@ class ActiveTrack:
             self.locate(replace(frames[last], follows_gap=follows_gap))
         self.learn()
 
-    def weigh(self, seen: StampedFrame, found: Sequence[Detection]) -> bool:
+    def take_detections(self, seen: StampedFrame, found: Sequence[Detection]) -> bool:
         """Give the tracker a frame's detections. True means that they resumed the lost track on that frame."""
         self.learn()
         boxes, track_ids = [each.box for each in found], [each.track_id for each in found]
@@ -102,11 +102,11 @@ class ActiveTrack:
             self.tracklet.add(seen.time, self.report.box.clipped(seen.frame.width, seen.frame.height))
 
     def _record(self, seen: StampedFrame, found: "Observation") -> None:
-        if found.box.clipped(seen.frame.width, seen.frame.height).area == 0:
-            reason = "the target has left the frame"
+        if not found.lost:
+            reason = ""
         elif found.confidence < self.tracker.settings.lost_threshold:
             reason = "the confidence is below lost_threshold"
         else:
-            reason = "no candidate is verified as the target" if found.lost else ""
-        self.report = self.report._replace(**found._replace(lost=bool(reason))._asdict(), reason=reason)
+            reason = "no candidate is verified as the target"
+        self.report = self.report._replace(**found._asdict(), reason=reason)
         self.note_place(seen)

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 
-from ocst_ros.io.type_names import COMPRESSED_TYPE, IMAGE_TYPES, RAW_TYPE
+from ocst_ros.io.ros_messages import COMPRESSED_TYPE, IMAGE_TYPES, RAW_TYPE
 
 TRANSPORTS = {"raw": RAW_TYPE, "compressed": COMPRESSED_TYPE}
 

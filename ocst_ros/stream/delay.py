@@ -7,22 +7,22 @@ They differ in what follows: a backlog comes faster than it was stamped.
 
 from collections import deque
 
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 
 # A stream keeps pace while its delay changes by no more than this share of the time that passes.
 PACE_TOLERANCE = 0.2
 STEADY_FRAMES = 6
 MOST_JITTER = SECOND // 4
-# Late frames are believed once most of this many intervals show no hurry. One alone may be a hiccup in a backlog.
+# Late frames are believed once most of this many intervals keep pace. One alone may be a hiccup in a backlog.
 INTERVALS = 5
 
 
 class DelayMonitor:
     def __init__(self) -> None:
-        self._usual: int | None = None
+        self._baseline: int | None = None
         self._last_arrival = self._last_stamp = 0
         self._is_stale = False
-        self._were_unhurried: deque[bool] | None = None  # the last intervals, while the frames are late
+        self._were_on_pace: deque[bool] | None = None  # the last intervals, while the frames are late
         self._run_start = self._run_frames = self._least = self._most = 0
 
     def is_stale(self, stamp: int, arrival: int, allowance: int) -> bool:
@@ -30,29 +30,29 @@ class DelayMonitor:
         if stamp in (0, self._last_stamp):  # It says nothing of the frame's age.
             return self._is_stale
         delay = arrival - stamp
-        self._learn_usual(delay, arrival)
-        if self._usual is None or delay - self._usual <= allowance:
-            self._were_unhurried = None
-        elif self._were_unhurried is None:
-            self._were_unhurried = deque(maxlen=INTERVALS)
+        self._learn_baseline(delay, arrival)
+        if self._baseline is None or delay - self._baseline <= allowance:
+            self._were_on_pace = None
+        elif self._were_on_pace is None:
+            self._were_on_pace = deque(maxlen=INTERVALS)
         else:
             waited = arrival - self._last_arrival
-            self._were_unhurried.append(stamp - self._last_stamp <= (1 + PACE_TOLERANCE) * waited)
+            self._were_on_pace.append(stamp - self._last_stamp <= (1 + PACE_TOLERANCE) * waited)
         self._last_arrival, self._last_stamp = arrival, stamp
-        self._is_stale = self._were_unhurried is not None and sum(self._were_unhurried) <= INTERVALS / 2
+        self._is_stale = self._were_on_pace is not None and sum(self._were_on_pace) <= INTERVALS / 2
         return self._is_stale
 
     def forget(self) -> None:
         """The recording has started over, so its delay is another."""
-        self._usual, self._is_stale = None, False
+        self._baseline, self._is_stale = None, False
 
-    def _learn_usual(self, delay: int, arrival: int) -> None:
-        """The usual delay is the least in the latest run of frames that kept pace."""
+    def _learn_baseline(self, delay: int, arrival: int) -> None:
+        """The baseline is the least in the latest run of frames that kept pace."""
         self._least, self._most = min(self._least, delay), max(self._most, delay)
         spread = self._most - self._least
         has_kept_pace = self._run_frames >= STEADY_FRAMES and spread <= PACE_TOLERANCE * (arrival - self._run_start)
         if has_kept_pace and spread <= MOST_JITTER:
-            self._usual = self._least
+            self._baseline = self._least
         if has_kept_pace or spread > MOST_JITTER or not self._run_frames:
             self._run_start, self._run_frames, self._least, self._most = arrival, 0, delay, delay
         self._run_frames += 1

@@ -34,7 +34,7 @@ RECENT = 1.0
 LEAST_STEP, STEP_SHARE, DOUBLING_TIME = 0.1, 0.05, 0.4
 # A target that does not stand out must fill this much: of the box at its last depth, or else of the box's middle.
 FILLS_BOX, FILLS_MIDDLE = 0.25, 0.75
-LEAST_OF_PASSER, PASSER_TIME = 0.1, 1.0  # its share of the box, and how long it is remembered
+LEAST_OF_OCCLUDER, OCCLUDER_TIME = 0.1, 1.0  # its share of the box, and how long it is remembered
 MARGIN = 0.25  # of the box, on each side
 
 
@@ -135,7 +135,7 @@ class DepthTrack:
 
     def __init__(self) -> None:
         self._last: Fix | None = None
-        self._passer: Fix | None = None
+        self._occluder: Fix | None = None
         self._has_stood_out = False
 
     def update(self, image: DepthImage, box: Box, frame_size: tuple[int, int], time: float) -> float:
@@ -157,19 +157,23 @@ class DepthTrack:
             if last and not self._may_be_target(Fix(depth, size, time)):
                 raise _unlike(last)
         self._last = Fix(depth, size, time)
-        if len(in_front := in_box[in_box < depth - _step(depth)]) > LEAST_OF_PASSER * len(in_box):
-            self._passer = Fix(_median(in_front), size, time)
+        if len(in_front := in_box[in_box < depth - _step(depth)]) > LEAST_OF_OCCLUDER * len(in_box):
+            self._occluder = Fix(_median(in_front), size, time)
         return depth
 
     def _may_be_target(self, found: Fix) -> bool:
-        """If it is the passer instead, that is followed."""
-        last, passer = self._last, self._passer
+        """If it is the occluder instead, that is followed."""
+        last, occluder = self._last, self._occluder
         if last is None:
             return True
-        if passer and abs(found.time - passer.time) < PASSER_TIME and passer._replace(size=found.size).allows(found):
-            has_the_box = abs(passer.time - last.time) > DOUBLING_TIME
-            if has_the_box or abs(found.depth - passer.depth) < abs(found.depth - last.depth):
-                self._passer = found
+        if (
+            occluder
+            and abs(found.time - occluder.time) < OCCLUDER_TIME
+            and occluder._replace(size=found.size).allows(found)
+        ):
+            has_the_box = abs(occluder.time - last.time) > DOUBLING_TIME
+            if has_the_box or abs(found.depth - occluder.depth) < abs(found.depth - last.depth):
+                self._occluder = found
                 return False
         return last.allows(found)
 

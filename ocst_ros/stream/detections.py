@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ocst_ros.box import MIN_SIDE, Box
-from ocst_ros.io.stamps import stamp_of
+from ocst_ros.io.ros_messages import stamp_of
 from ocst_ros.stream.settings import NodeSettings, parse_size
 
 MOST_DETECTIONS = 64  # of one message

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 from ocst_ros.stream.active_track import MOST_CATCH_UP, ActiveTrack, Point
 from ocst_ros.stream.detections import Detection, detections_stamp, read_detections
 from ocst_ros.stream.history import MOST_FRAMES, StampedFrame
@@ -63,11 +63,11 @@ class Detector:
         seen, *later = frames
         found = read_detections(message, settings, seen.frame[:2], self._warn)
         self._recent.append((seen.time, found))
-        if track.weigh(seen, found):
+        if track.take_detections(seen, found):
             track.catch_up(later, MOST_CATCH_UP - 1)  # Resuming has tracked one frame already.
         elif found and self._may_choose_target(seen, settings):
             track.start(seen, found[0].box, found[0].class_id)
-            track.weigh(seen, found)
+            track.take_detections(seen, found)
             track.catch_up(later)
 
     def _may_choose_target(self, seen: StampedFrame, settings: NodeSettings) -> bool:

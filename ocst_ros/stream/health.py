@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from ocst_ros.stream.active_track import Report
-from ocst_ros.stream.position import UNASKED, Range
+from ocst_ros.stream.position import NO_RANGE_SOURCE, Range
 
 ACTIVE = "active"
 BURST = 5
@@ -56,7 +56,7 @@ class Health:
             self._has_refused_target and f"a target was refused: {self._last_target_refusal}",
             report.reason,
             has_refused and f"frames are being refused: {self.last_refusal}",
-            range_.reason not in ("", UNASKED) and f"no range: {range_.reason}",
+            range_.reason not in ("", NO_RANGE_SOURCE) and f"no range: {range_.reason}",
         )
         state, reason = state if lifecycle == ACTIVE else lifecycle, next((each for each in reasons if each), "")
         values = {

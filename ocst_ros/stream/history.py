@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ocst_ros.frame import Frame
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 
 MOST_FRAMES = 250  # two seconds at 120 Hz
 REDUCED_SHARE = 0.65  # of the memory; the rest holds the newest frames whole

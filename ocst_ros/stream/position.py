@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ocst_ros.box import Box
-from ocst_ros.io.stamps import SECOND, stamp_of
+from ocst_ros.io.ros_messages import SECOND, stamp_of
 from ocst_ros.stream.active_track import Point, Report
 from ocst_ros.stream.bearing import bearing
 from ocst_ros.stream.depth import DepthImage, DepthTrack, NoDepthError
 from ocst_ros.stream.history import STAMP_TOLERANCE_NS
 from ocst_ros.stream.settings import NodeSettings
 
-PATIENCE_SECONDS = 0.5  # that an image and its depth wait for each other
+PAIRING_TIMEOUT = 0.5  # seconds that an image and its depth wait for each other
 MOST_WAITING = 64  # of either: that long at 120 Hz
-UNASKED = "no depth is published, and target_height is 0"
+NO_RANGE_SOURCE = "no depth is published, and target_height is 0"
 UNMATCHED = "no depth image comes with the stamp of an image"
 LOST = "the target is not held"
 
@@ -26,7 +26,7 @@ Position = tuple[float, float, float]
 Ray = Position  # at a distance of 1
 
 
-class Sighting(NamedTuple):
+class TrackedFrame(NamedTuple):
     """A frame that has been answered with its box."""
 
     report: Report
@@ -42,17 +42,17 @@ class Range(NamedTuple):
 
     metres: float | None = None
     source: str = ""
-    reason: str = UNASKED
+    reason: str = NO_RANGE_SOURCE
 
 
-class Locator:
+class PoseEstimator:
     """Set `camera_info` when it comes, and `has_depth` while depth has a publisher. `range` is the latest."""
 
     def __init__(self) -> None:
         self.camera_info: Any = None
         self.has_depth = False
         self.range = Range()
-        self._sightings: deque[Sighting] = deque()
+        self._frames: deque[TrackedFrame] = deque()
         self._depths: deque[tuple[int, float, DepthImage]] = deque(maxlen=MOST_WAITING)  # with stamp and arrival
         self._track_id, self._depth_track = 0, DepthTrack()
         self._last_stamp, self._periods = 0, deque([2 * STAMP_TOLERANCE_NS // 3], maxlen=8)
@@ -68,15 +68,15 @@ class Locator:
         except ValueError as error:
             raise ValueError(f"no bearing from camera_info: {error}") from None
 
-    def add_sighting(self, sighting: Sighting) -> None:
-        if sighting.stamp > self._last_stamp > 0:
-            self._periods.append(sighting.stamp - self._last_stamp)
-        self._last_stamp = sighting.stamp
-        self._sightings.append(sighting)
+    def add_frame(self, frame: TrackedFrame) -> None:
+        if frame.stamp > self._last_stamp > 0:
+            self._periods.append(frame.stamp - self._last_stamp)
+        self._last_stamp = frame.stamp
+        self._frames.append(frame)
         if not self.has_depth:
             self._last_heard = None
         elif self._last_heard is None:
-            self._last_heard = sighting.arrival
+            self._last_heard = frame.arrival
 
     def add_depth(self, message: Any, now: float) -> None:
         """Raises ValueError if it is unusable."""
@@ -87,31 +87,33 @@ class Locator:
             self._depth_fault = f"the depth is refused: {error}"
             raise
         self._depth_fault = UNMATCHED
-        if abs(stamp_of(message) - self._last_stamp) < PATIENCE_SECONDS * SECOND:
+        if abs(stamp_of(message) - self._last_stamp) < PAIRING_TIMEOUT * SECOND:
             self._last_heard = now
 
-    def settle(self, settings: NodeSettings, is_lost: bool, now: float) -> Iterator[tuple[Sighting, Position | None]]:
-        """Each sighting once and in order, when it need wait no longer. While the target `is_lost`, none is placed."""
-        while self._depths and now - self._depths[0][1] > PATIENCE_SECONDS:
+    def settle(
+        self, settings: NodeSettings, is_lost: bool, now: float
+    ) -> Iterator[tuple[TrackedFrame, Position | None]]:
+        """Each frame once and in order, when it need wait no longer. While the target `is_lost`, none is placed."""
+        while self._depths and now - self._depths[0][1] > PAIRING_TIMEOUT:
             self._depths.popleft()
-        is_asked = self.has_depth or settings.target_height > 0
-        if is_lost or not is_asked:
-            self.range = Range(reason=LOST if is_lost else UNASKED)
-        elif self.range.reason in (LOST, UNASKED):
+        has_source = self.has_depth or settings.target_height > 0
+        if is_lost or not has_source:
+            self.range = Range(reason=LOST if is_lost else NO_RANGE_SOURCE)
+        elif self.range.reason in (LOST, NO_RANGE_SOURCE):
             self.range = Range(reason=self._depth_fault)
-        is_depth_coming = self._last_heard is not None and now - self._last_heard <= PATIENCE_SECONDS
-        while self._sightings:
-            sighting, position = self._sightings[0], None
-            if is_asked and not is_lost and sighting.report.box:
-                depth = self._take_depth(sighting.stamp)
+        is_depth_coming = self._last_heard is not None and now - self._last_heard <= PAIRING_TIMEOUT
+        while self._frames:
+            frame, position = self._frames[0], None
+            if has_source and not is_lost and frame.report.box:
+                depth = self._take_depth(frame.stamp)
                 if depth or not is_depth_coming:
                     self._last_matched = now if depth else self._last_matched
-                    position = self._locate(sighting, sighting.report.box, depth, settings)
-                elif self._may_wait(sighting, now):
+                    position = self._locate(frame, frame.report.box, depth, settings)
+                elif self._may_wait(frame, now):
                     return
-                elif now - self._last_matched > PATIENCE_SECONDS:  # Depth may well come at a lower rate.
+                elif now - self._last_matched > PAIRING_TIMEOUT:  # Depth may well come at a lower rate.
                     self.range = Range(reason=self._depth_fault)
-            yield self._sightings.popleft(), position
+            yield self._frames.popleft(), position
 
     def _take_depth(self, stamp: int) -> DepthImage | None:
         """The nearest, if it is nearer to this frame than to the next or the last. It is used once."""
@@ -122,11 +124,13 @@ class Locator:
             pass
         return nearest[2]
 
-    def _may_wait(self, sighting: Sighting, now: float) -> bool:
-        is_passed = bool(self._depths) and self._depths[-1][0] > sighting.stamp
-        return not is_passed and now - sighting.arrival <= PATIENCE_SECONDS and len(self._sightings) < MOST_WAITING
+    def _may_wait(self, frame: TrackedFrame, now: float) -> bool:
+        is_passed = bool(self._depths) and self._depths[-1][0] > frame.stamp
+        return not is_passed and now - frame.arrival <= PAIRING_TIMEOUT and len(self._frames) < MOST_WAITING
 
-    def _locate(self, seen: Sighting, box: Box, image: DepthImage | None, settings: NodeSettings) -> Position | None:
+    def _locate(
+        self, seen: TrackedFrame, box: Box, image: DepthImage | None, settings: NodeSettings
+    ) -> Position | None:
         try:
             x, y = _on_unit_plane(seen.ray or self.ray_to(box.centre, seen.frame_size, settings))
             try:
@@ -141,7 +145,7 @@ class Locator:
         self.range = Range(depth * math.hypot(x, y, 1), source, "")
         return x * depth, y * depth, depth
 
-    def _from_depth(self, seen: Sighting, box: Box, image: DepthImage | None) -> float:
+    def _from_depth(self, seen: TrackedFrame, box: Box, image: DepthImage | None) -> float:
         if image is None:
             raise NoDepthError(self._depth_fault)
         image.check_registered(seen.header.frame_id)
@@ -149,7 +153,7 @@ class Locator:
             self._track_id, self._depth_track = seen.report.track_id, DepthTrack()
         return self._depth_track.update(image, box, seen.frame_size, seen.stamp / SECOND or seen.arrival)
 
-    def _from_height(self, seen: Sighting, box: Box, settings: NodeSettings) -> float:
+    def _from_height(self, seen: TrackedFrame, box: Box, settings: NodeSettings) -> float:
         """For a target that stands upright before a level camera."""
         ends = box.y, box.y + box.height
         if ends[0] < 1 or ends[1] > seen.frame_size[1] - 1:

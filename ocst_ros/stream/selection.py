@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 
 from ocst_ros.box import Box
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 from ocst_ros.stream.active_track import ActiveTrack, Point
 from ocst_ros.stream.detector import Detector
 from ocst_ros.stream.history import History, StampedFrame

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
-from ocst_ros.io.type_names import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
+from ocst_ros.io.ros_messages import CAMERA_INFO_TYPE, DETECTIONS_TYPE, ROI_TYPE
 from ocst_ros.stream.camera import sibling_camera_info
 
 if TYPE_CHECKING:  # Too slow to import for `--help`.

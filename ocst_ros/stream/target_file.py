@@ -14,13 +14,15 @@ def existing_target_file(name: str) -> Path | None:
 
 def save_target(tracker: "Tracker", name: str) -> Path:
     """Or raise ValueError with the cause. Nothing but a saved target is ever replaced."""
+    from ocst_ros.saved_target import read_target  # It loads kernels, which the node's start-up does in a thread.
+
     if not name:
         raise ValueError("target_file is not set")
     if path := existing_target_file(name):
         if not path.is_file():
             raise ValueError(f"cannot save to {path}: target_file must name a file, and this is not one")
         try:
-            type(tracker)().load_target(path)
+            read_target(path)
         except (ValueError, OSError) as error:
             raise ValueError(f"{error}; it is left as it is, so remove it or set another target_file") from None
     try:

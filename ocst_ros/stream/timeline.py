@@ -3,13 +3,13 @@
 Times are in nanoseconds.
 """
 
+import math
 from typing import NamedTuple
 
 from ocst_ros.box import Box
 from ocst_ros.frame import Frame
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 from ocst_ros.stream.delay import DelayMonitor
-from ocst_ros.stream.fingerprint import fingerprint
 from ocst_ros.stream.history import History, StampedFrame
 from ocst_ros.stream.settings import NodeSettings
 
@@ -18,6 +18,7 @@ STAMP_JITTER = SECOND // 10
 # Between frames for which neither the stamps nor a clock give a time.
 NOMINAL_PERIOD = SECOND // 30
 LONGEST_WAIT = 2 * SECOND
+FINGERPRINT_SAMPLES = 32  # across and down, so that the cost does not depend on the frame's size
 
 SILENT = "no usable image is arriving"
 FROZEN = "the picture is frozen: the camera has repeated it for frozen_timeout"
@@ -113,3 +114,16 @@ class Timeline:
         if not arrival.is_simulated and 0 < settings.frozen_timeout * SECOND <= self.time - self._last_change:
             return FROZEN
         return STALE if is_stale else ""
+
+
+def fingerprint(frame: Frame, area: Box | None = None) -> bytes:
+    """The stored values on a grid over the frame, or over an area of it. A sensor's noise changes them."""
+    x, y, width, height = area.clipped(frame.width, frame.height) if area else (0, 0, frame.width, frame.height)
+    return b"".join(
+        plane.pixels[_grid(y, height, plane.step_y), _grid(x, width, plane.step_x)].tobytes() for plane in frame.planes
+    )
+
+
+def _grid(start: float, length: float, step: float) -> slice:
+    first, count = int(start / step), math.ceil(length / step)
+    return slice(first, first + count, max(math.ceil(count / FINGERPRINT_SAMPLES), 1))

@@ -71,7 +71,7 @@ class TrackManager:
         target = self._first_box if is_first else self._track.report.box
         newest = timeline.add(as_frame(image), stamp, arrival, self.settings, target)
         if timeline.has_jumped_back:
-            self._forget_the_past()
+            self._drop_pending_messages()
         if not (self._start_waiting() or ((is_first or timeline.has_looped) and self._start_over(newest))):
             self._follow(newest)
         if not self.wants_detections:
@@ -173,7 +173,7 @@ class TrackManager:
             raise ValueError(f"initial_box is {text} already; to start there again, call the reset service first")
         return None
 
-    def _forget_the_past(self) -> None:
+    def _drop_pending_messages(self) -> None:
         self._detector.forget_waiting()
         if self._waiting and (self._timeline.has_looped or self._waiting[1]):
             self._waiting = None

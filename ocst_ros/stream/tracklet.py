@@ -4,7 +4,7 @@ import statistics
 from collections import deque
 
 from ocst_ros.box import Box
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 
 SAME_TARGET_OVERLAP = 0.5
 SPAN = SECOND

@@ -19,7 +19,7 @@ from ocst_ros.io.bags import mcap as our_mcap
 from ocst_ros.io.bags.message_types import deserialise, typestore
 from ocst_ros.io.bags.storage import decompress
 from ocst_ros.io.recordings import DamagedRecording, open_recording
-from ocst_ros.io.type_names import DETECTIONS_TYPE
+from ocst_ros.io.ros_messages import DETECTIONS_TYPE
 
 KINDS = [
     *[("mcap", compression) for compression in (None, "storage", "file", "message")],

@@ -5,9 +5,8 @@ from demo_bag import image
 from ocst_ros.io.bags.message_types import deserialise
 from ocst_ros.io.images import read_image
 from ocst_ros.io.recordings import RecordedImage
+from ocst_ros.io.ros_messages import IMAGE_TYPES, RAW_TYPE, stamp_of
 from ocst_ros.io.serialising import serialised, serialised_image
-from ocst_ros.io.stamps import stamp_of
-from ocst_ros.io.type_names import IMAGE_TYPES, RAW_TYPE
 
 
 def planes(frame):

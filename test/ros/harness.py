@@ -30,7 +30,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Bool, Header
 
 from ocst_ros.box import Box
-from ocst_ros.io.stamps import stamp_of
+from ocst_ros.io.ros_messages import stamp_of
 
 # Only a failing test waits this long; it has room for a first compilation on a busy machine.
 PATIENCE = 90.0

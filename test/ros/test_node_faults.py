@@ -17,7 +17,7 @@ from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from ocst_ros.io.stamps import stamp_of
+from ocst_ros.io.ros_messages import stamp_of
 from ocst_ros.stream.timeline import FROZEN
 
 START = as_text(walking(0))

@@ -23,7 +23,7 @@ from ocst_ros.cli.main import main
 from ocst_ros.io.bags.reader import DamagedRecording
 from ocst_ros.io.dds import our_profile
 from ocst_ros.io.demo_clip import FRAME_COUNT, HEIGHT, WIDTH, demo_frame, true_box
-from ocst_ros.io.stamps import stamp_of
+from ocst_ros.io.ros_messages import stamp_of
 from ocst_ros.ros.replay import replay
 
 FRAMES = 12

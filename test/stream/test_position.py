@@ -9,7 +9,7 @@ from managed import stamp
 
 from ocst_ros import Box
 from ocst_ros.stream.active_track import Report
-from ocst_ros.stream.position import LOST, UNASKED, UNMATCHED, Locator, Sighting, facing_away
+from ocst_ros.stream.position import LOST, NO_RANGE_SOURCE, UNMATCHED, PoseEstimator, TrackedFrame, facing_away
 from ocst_ros.stream.settings import NodeSettings
 
 BOX = Box(190, 70, 40, 100)  # Its centre is 50 px to the right of the image's.
@@ -33,26 +33,28 @@ class Stream:
     """Frame `index` has the target at `depth_at(index)`. `settled` holds each frame's z, or None."""
 
     def __init__(self, has_depth=True, info=INFO, **settings):
-        self.locator, self.settings, self.settled, self.now = Locator(), NodeSettings(**settings), {}, 0.0
-        self.locator.camera_info, self.locator.has_depth = info, has_depth
+        self.estimator, self.settings, self.settled, self.now = PoseEstimator(), NodeSettings(**settings), {}, 0.0
+        self.estimator.camera_info, self.estimator.has_depth = info, has_depth
 
     def image(self, index, box=BOX, is_lost=False):
         self.now = max(self.now, index / 30)
         numbered = Message(index=index, frame_id="camera")
-        self.locator.add_sighting(Sighting(Report(box, 1, is_lost, 1, 1), numbered, (320, 240), stamp(index), self.now))
+        self.estimator.add_frame(
+            TrackedFrame(Report(box, 1, is_lost, 1, 1), numbered, (320, 240), stamp(index), self.now)
+        )
         self.settle(is_lost)
 
     def depth(self, index, offset=0, encoding="32FC1", scale=1, frame_id="camera"):
         pixels = np.full((240, 320), 6, np.float32)
         pixels[70:170, 200:220] = depth_at(index)
         layout = {"width": 320, "height": 240, "step": 1280, "is_bigendian": 0, "data": pixels * scale}
-        self.locator.add_depth(
+        self.estimator.add_depth(
             Message(header=header(stamp(index) + offset, frame_id), encoding=encoding, **layout), self.now
         )
         self.settle()
 
     def settle(self, is_lost=False):
-        for seen, position in self.locator.settle(self.settings, is_lost, self.now):
+        for seen, position in self.estimator.settle(self.settings, is_lost, self.now):
             assert seen.header.index > max(self.settled, default=-1), "once, and in order"
             self.settled[seen.header.index] = position and position[2]
             self.position = position
@@ -83,9 +85,9 @@ def test_the_depth_of_a_fast_camera_waits_half_a_second_for_its_image():
 def test_the_loss_is_the_reason_for_no_range_just_while_it_lasts(has_depth):
     stream = Stream(has_depth)
     stream.image(0, is_lost=True)
-    assert stream.locator.range.reason == LOST
+    assert stream.estimator.range.reason == LOST
     stream.image(1)
-    assert stream.locator.range.reason == (UNMATCHED if has_depth else UNASKED)
+    assert stream.estimator.range.reason == (UNMATCHED if has_depth else NO_RANGE_SOURCE)
 
 
 def test_depth_at_a_lower_rate_is_not_mixed_with_the_height():
@@ -94,7 +96,7 @@ def test_depth_at_a_lower_rate_is_not_mixed_with_the_height():
         stream.image(index)
         if index % 3 == 0:
             stream.depth(index)
-        assert stream.locator.range.source == "depth"
+        assert stream.estimator.range.source == "depth"
     assert stream.settled == pytest.approx({index: None if index % 3 else depth_at(index) for index in range(31)})
 
 
@@ -105,7 +107,7 @@ def test_depth_that_stops_is_not_waited_for_until_it_returns(height, otherwise):
         stream.image(index)
         if index == 39:
             assert stream.settled[39] == pytest.approx(otherwise)
-            assert stream.locator.range.reason == ("" if height else UNMATCHED)
+            assert stream.estimator.range.reason == ("" if height else UNMATCHED)
         if not 5 <= index < 40:
             stream.depth(index)
     assert stream.settled[59] == pytest.approx(depth_at(59))
@@ -116,7 +118,7 @@ def test_depth_on_another_clock_is_never_used():
     for index in range(30):
         stream.depth(index, offset=-(10**10))
         stream.image(index)
-    assert stream.settled == dict.fromkeys(range(30)) and stream.locator.range.reason == UNMATCHED
+    assert stream.settled == dict.fromkeys(range(30)) and stream.estimator.range.reason == UNMATCHED
 
 
 def test_no_position_follows_the_word_that_the_target_is_lost():
@@ -131,13 +133,13 @@ def test_the_height_stands_in_where_depth_has_no_values():
     stream = Stream(target_height=1.5)
     stream.depth(0, scale=0)
     stream.image(0)
-    assert stream.position == pytest.approx((0.75, 0, 3)) and stream.locator.range.source == "target_height"
+    assert stream.position == pytest.approx((0.75, 0, 3)) and stream.estimator.range.source == "target_height"
 
 
 @pytest.mark.parametrize(
     ("options", "box", "reason"),
     [
-        ({}, BOX, UNASKED),
+        ({}, BOX, NO_RANGE_SOURCE),
         ({"target_height": 1.5}, BOX.moved(0, 75), "edge cuts the target"),
         ({"target_height": 1.5, "info": None}, BOX, "no camera_info"),
         ({"target_height": 1.5, "info": Message(k=[0] * 9)}, BOX, "not calibrated"),
@@ -146,7 +148,7 @@ def test_the_height_stands_in_where_depth_has_no_values():
 def test_an_unknown_range_has_its_reason(options, box, reason):
     stream = Stream(has_depth=False, **options)
     stream.image(0, box)
-    assert stream.settled == {0: None} and reason in stream.locator.range.reason
+    assert stream.settled == {0: None} and reason in stream.estimator.range.reason
 
 
 @pytest.mark.parametrize(("frame_id", "is_used"), [("camera", True), ("/camera", True), ("", True), ("ir", False)])
@@ -155,7 +157,7 @@ def test_depth_from_another_frame_gives_no_position(frame_id, is_used):
     stream.depth(0, frame_id=frame_id)
     stream.image(0)
     assert stream.settled == {0: pytest.approx(2) if is_used else None}
-    assert ("'ir'" in stream.locator.range.reason) != is_used
+    assert ("'ir'" in stream.estimator.range.reason) != is_used
 
 
 def test_a_picture_is_not_taken_for_depth():
@@ -164,7 +166,7 @@ def test_a_picture_is_not_taken_for_depth():
         stream.depth(0, encoding="mono16")
     for index in range(20):
         stream.image(index)
-    assert "mono16" in stream.locator.range.reason
+    assert "mono16" in stream.estimator.range.reason
 
 
 @pytest.mark.parametrize("position", [(0, 0, 2), (3, -1, 4), (-3, 1, 4)])

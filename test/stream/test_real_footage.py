@@ -9,7 +9,7 @@ import pytest
 
 from ocst_ros import Box, Tracker
 from ocst_ros.evaluation.sequences import load_sequences
-from ocst_ros.io.stamps import SECOND
+from ocst_ros.io.ros_messages import SECOND
 from ocst_ros.stream.settings import NodeSettings
 from ocst_ros.stream.track_manager import TrackManager
 

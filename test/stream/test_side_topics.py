@@ -2,7 +2,7 @@ import pytest
 from demo_bag import camera_info, roi, write_bag
 
 from ocst_ros.io.recordings import open_recording
-from ocst_ros.io.type_names import CAMERA_INFO_TYPE, ROI_TYPE
+from ocst_ros.io.ros_messages import CAMERA_INFO_TYPE, ROI_TYPE
 from ocst_ros.stream.side_topics import side_topics
 
 BOX = roi((1, 2, 30, 40))

@@ -7,11 +7,10 @@ import pytest
 
 from ocst_ros.box import Box
 from ocst_ros.frame import as_frame
-from ocst_ros.io.stamps import SECOND
-from ocst_ros.stream.fingerprint import SAMPLES, fingerprint
+from ocst_ros.io.ros_messages import SECOND
 from ocst_ros.stream.history import MOST_FRAMES, History, StampedFrame
 from ocst_ros.stream.settings import NodeSettings
-from ocst_ros.stream.timeline import FROZEN, STALE, Arrival, Timeline
+from ocst_ros.stream.timeline import FROZEN, SAMPLES, STALE, Arrival, Timeline, fingerprint
 
 PERIOD = 1 / 30
 STILL = np.zeros((8, 8), np.uint8)

@@ -7,7 +7,7 @@ from typing import Any
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from ocst_ros.io.type_names import CAMERA_INFO_TYPE, DETECTIONS_TYPE, FFMPEG_PACKET_TYPE, FOXGLOVE_VIDEO_TYPE
+from ocst_ros.io.ros_messages import CAMERA_INFO_TYPE, DETECTIONS_TYPE, FFMPEG_PACKET_TYPE, FOXGLOVE_VIDEO_TYPE
 
 _DETECTION = "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox2D bbox"
 _VISION_MSGS = {

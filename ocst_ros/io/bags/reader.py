@@ -15,10 +15,10 @@ import yaml
 import zstandard
 from rosbags.serde import SerdeError
 
+from ocst_ros.files import natural_order
 from ocst_ros.io.bags import mcap, ros1, sqlite
 from ocst_ros.io.bags.message_types import deserialise
 from ocst_ros.io.bags.storage import PARSE_ERRORS, Serialised, Storage, Topic, decompress
-from ocst_ros.io.files import natural_order
 
 _FORMATS: dict[bytes, Callable[[Path], Storage]] = {
     mcap.MAGIC: mcap.McapFile,

@@ -10,8 +10,7 @@ import numpy as np
 from ocst_ros.io.bags.message_types import typestore
 from ocst_ros.io.bags.reader import DamagedRecording, Message
 from ocst_ros.io.decoding import Decoder
-from ocst_ros.io.stamps import stamp_of
-from ocst_ros.io.type_names import RAW_TYPE
+from ocst_ros.io.ros_messages import RAW_TYPE, stamp_of
 
 # By what a message calls its codec. Older releases of ffmpeg_image_transport name the encoder, such as h264_nvenc.
 _DECODERS = {"264": "h264", "265|hevc": "hevc", "vp9": "vp9", "av1": "libdav1d"}

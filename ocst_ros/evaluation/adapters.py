@@ -1,4 +1,4 @@
-"""The trackers that can be scored: ours, and OpenCV's where they are installed."""
+"""One interface to the trackers that can be scored: ours, and OpenCV's where they are installed."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -32,20 +32,20 @@ _NETWORKS = {
 }
 
 
-class Contender(NamedTuple):
+class Adapter(NamedTuple):
     """`start` takes the first frame, the only label that a tracker ever sees, and the stamp."""
 
     start: Callable[[np.ndarray, Box, float | None], Step]
     needs_bgr: bool = False
 
 
-def contender(name: str, settings: Mapping[str, Any], models: Path = Path("models")) -> Contender:
+def adapter_for(name: str, settings: Mapping[str, Any], models: Path = Path("models")) -> Adapter:
     """`settings` are for ours, and the folder `models` for OpenCV's networks. Raises ValueError if it cannot run."""
     if name in OURS:
-        return Contender(partial(_start_ours, {**settings, "algorithm": name}))
+        return Adapter(partial(_start_ours, {**settings, "algorithm": name}))
     if name not in PEERS:
         raise ValueError(f"unknown tracker {name!r}; choose from {', '.join([*OURS, *PEERS])}")
-    return Contender(partial(_start_peer, _peer_factory(name, models)), needs_bgr=True)
+    return Adapter(partial(_start_peer, _peer_factory(name, models)), needs_bgr=True)
 
 
 def _start_ours(settings: dict[str, Any], frame: np.ndarray, box: Box, stamp: float | None) -> Step:
