@@ -1,14 +1,16 @@
 """How inner loops are compiled.
 
 Numba checks no index, so callers pass only shapes that they made themselves. Its cache watches one source
-file, so a kernel calls only kernels of its own file.
+file, so a kernel calls only `lanes` and kernels of its own file.
 """
 
+import contextlib
 import functools
+import gc
 import sys
 import types
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,14 +20,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, but NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SHARED_SOURCES = Path(__file__), Path(__file__).with_name("lanes.py")
 _PYTHON = "py{}{}".format(*sys.version_info)
 
 
 def kernel(*signatures: Any) -> Callable[[Function], Function]:
     """Compile now, for these signatures only, so that no input can set off a compilation in mid-flight."""
 
+    @_without_collections()
     def compiled(function: Function) -> Function:
-        jit = functools.partial(numba.njit, list(signatures), fastmath=_FAST_MATH, error_model="numpy")
+        jit = functools.partial(numba.njit, list(signatures), **_OPTIONS)
         try:
             cache = _sound_cache(Path(function.__code__.co_filename))
             dispatcher = jit(cache=True)(function)
@@ -36,6 +41,23 @@ def kernel(*signatures: Any) -> Callable[[Function], Function]:
         return cast(Function, dispatcher)
 
     return compiled
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel, which is compiled only where it is used. Python must not call it."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """The compiler makes so many objects that Python's collector would take an eighth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def is_cached(source: Path) -> bool:
@@ -73,7 +95,7 @@ class _Cache:
 
     def _checksum(self) -> bytes:
         checksum = zlib.crc32(numba.__version__.encode())
-        for file in (self._source, *self._files()):
+        for file in (self._source, *_SHARED_SOURCES, *self._files()):
             checksum = zlib.crc32(file.read_bytes(), checksum)
         return b"%08x" % checksum
 

@@ -18,7 +18,7 @@ LAYERS = [
     ("tracking", "association", "saved_target"),
     ("algorithms", "matcher", "camera"),
     ("features", "learning"),
-    ("frame", "settings", "kernel"),
+    ("frame", "settings", "kernel", "lanes"),
     ("box", "files"),
 ]
 DEPTHS = {part: depth for depth, row in enumerate(LAYERS) for part in row}

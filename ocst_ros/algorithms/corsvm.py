@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.algorithms.protocol import resized_boxes
 from ocst_ros.box import Box
 from ocst_ros.features.colour import ColourModel
@@ -50,14 +51,14 @@ def lower_ranked(
     most_overlap: float,
 ) -> np.ndarray:
     """The set X^l: for each place, the margin (1 - overlap) by which the target must outrank it, or 0 if need not."""
-    margins = np.zeros(shape, np.float32)
+    margins = lanes.zeros(shape, np.float32)
     for row in range(shape[0]):
         for column in range(shape[1]):
             down, across = abs(row - target[0]), abs(column - target[1])
             shared = max(0.0, grid[0] - down) * max(0.0, grid[1] - across)
             overlap = shared / (2 * grid[0] * grid[1] - shared)
-            squared_distance = (across * cell_size[0]) ** 2 + (down * cell_size[1]) ** 2
-            if overlap <= most_overlap and nearest**2 <= squared_distance <= farthest**2:
+            x, y = across * cell_size[0], down * cell_size[1]
+            if overlap <= most_overlap and nearest * nearest <= x * x + y * y <= farthest * farthest:
                 margins[row, column] = 1 - overlap
     return margins
 
@@ -66,7 +67,7 @@ def lower_ranked(
 def mistakes(scores: np.ndarray, margins: np.ndarray, target_score: float, count: int) -> tuple[np.ndarray, float]:
     """The lower-ranked places that score too high, worst first, and Eq. (8): the share that outrank the target."""
     height, width = scores.shape
-    excess = np.zeros((height, width), np.float32)
+    excess = lanes.zeros((height, width), np.float32)
     pairs = wrong = 0
     for row in range(height):
         for column in range(width):
@@ -74,17 +75,21 @@ def mistakes(scores: np.ndarray, margins: np.ndarray, target_score: float, count
                 excess[row, column] = scores[row, column] + margins[row, column] - target_score
                 pairs += 1
                 wrong += scores[row, column] >= target_score
-    places = np.zeros((count, 3), np.int64)
-    found = 0
+    places, found = lanes.zeros((count, 3), np.int64), 0
     while found < count:
-        row, column = divmod(np.argmax(excess), width)
-        if excess[row, column] <= 0:
+        most, top, left = np.float32(0), 0, 0
+        for row in range(height):
+            for column in range(width):
+                if excess[row, column] > most:
+                    most, top, left = excess[row, column], row, column
+        if most == 0:
             break
-        places[found, 1], places[found, 2] = row, column
+        places[found, 1], places[found, 2] = top, left
         found += 1
-        for near_row in range(max(row - 1, 0), min(row + 2, height)):  # neighbours would teach the same thing
-            for near_column in range(max(column - 1, 0), min(column + 2, width)):
-                excess[near_row, near_column] = 0
+        for row in range(top - 1, top + 2):  # neighbours would teach the same thing
+            for column in range(left - 1, left + 2):
+                if 0 <= row < height and 0 <= column < width:
+                    excess[row, column] = 0
     return places[:found], wrong / max(pairs, 1)
 
 

@@ -1,13 +1,16 @@
 """How the scene moved between two thumbnails: pan, zoom and roll, whatever happened to the light."""
 
 import cmath
+import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.box import Box
-from ocst_ros.kernel import kernel
+from ocst_ros.kernel import inlined, kernel
+from ocst_ros.lanes import WIDTH, item, load, store
 
 BLOCK = 3  # pixels a side, of which the one with the most gradient is compared
 MOST_STEPS, SETTLED = 10, 0.03  # thumbnail pixels
@@ -15,6 +18,11 @@ OUTLIER = 0.25  # of the picture's contrast: a pixel that is off by this counts 
 SAME_DETAIL = 0.45  # a correlation; unrelated pictures stay under about 0.3
 ZOOMS = (1.3, 1.6, 2.0)
 SUDDEN_ZOOM, SUDDEN_ROLL = 0.1, 0.07  # in one frame
+_X, _Y, _VALUE, _ACROSS, _DOWN = range(5)  # of a landmark: its place from the middle, brightness and gradient
+
+
+Moments = tuple[float, ...]
+"""Of two weighted series: the two means, the two deviations, and the correlation."""
 
 
 class Similarity(NamedTuple):
@@ -51,104 +59,123 @@ class Alignment(NamedTuple):
     correlation: float  # negative if the polarity changed
 
 
-@kernel("f8[::1](f8[:, ::1])")
-def _solve(system: np.ndarray) -> np.ndarray:
-    """Gauss-Jordan on a positive definite matrix with its right-hand side as a last column."""
-    size = len(system)
-    for pivot in range(size):
-        for row in range(size):
-            if row != pivot:
-                share = system[row, pivot] / system[pivot, pivot]
-                for column in range(pivot, size + 1):
-                    system[row, column] -= share * system[pivot, column]
-    solution = np.empty(size)
-    for row in range(size):
-        solution[row] = system[row, size] / system[row, row]
-    return solution
-
-
 @kernel("f4[:, ::1](f4[:, ::1])")
 def _landmarks(image: np.ndarray) -> np.ndarray:
-    """The steepest pixel of each block, as columns of x, y, value and the two gradients."""
-    rows, columns = (image.shape[0] - 2) // BLOCK, (image.shape[1] - 2) // BLOCK
-    marks = np.zeros((5, rows * columns), np.float32)
+    """The steepest pixel of each block, as a column."""
+    height, width = image.shape
+    rows, columns = (height - 2) // BLOCK, (width - 2) // BLOCK
+    marks = lanes.zeros((5, rows * columns), np.float32)
     for mark in range(rows * columns):
-        top, left, steepest = 1 + mark // columns * BLOCK, 1 + mark % columns * BLOCK, np.float32(-1)
-        for y in range(top, top + BLOCK):
-            for x in range(left, left + BLOCK):
-                across, down = image[y, x + 1] - image[y, x - 1], image[y + 1, x] - image[y - 1, x]
-                if across * across + down * down > steepest:
-                    steepest = across * across + down * down
-                    marks[0, mark], marks[1, mark] = x - (image.shape[1] - 1) / 2, y - (image.shape[0] - 1) / 2
-                    marks[2, mark], marks[3, mark], marks[4, mark] = image[y, x], across / 2, down / 2
+        corner, steepest, best = (1 + mark // columns * BLOCK) * width + 1 + mark % columns * BLOCK, np.float32(-1), 0
+        for pixel in range(BLOCK * BLOCK):
+            at = corner + pixel // BLOCK * width + pixel % BLOCK
+            across, down = item(image, at + 1) - item(image, at - 1), item(image, at + width) - item(image, at - width)
+            if pixel == 0 or across * across + down * down > steepest:
+                steepest, best = across * across + down * down, at
+        marks[_X, mark], marks[_Y, mark] = best % width - (width - 1) / 2, best // width - (height - 1) / 2
+        marks[_VALUE, mark] = item(image, best)
+        marks[_ACROSS, mark] = (item(image, best + 1) - item(image, best - 1)) / 2
+        marks[_DOWN, mark] = (item(image, best + width) - item(image, best - width)) / 2
     return marks
 
 
+@kernel("i8(f4[:, ::1], f4[:, ::1], c16, c16, f4[::1], f4[::1])")
+def _look_up(
+    marks: np.ndarray, image: np.ndarray, turn: complex, shift: complex, seen: np.ndarray, inside: np.ndarray
+) -> int:
+    """Note the image's brightness where this motion takes each landmark, if that is inside it. Return how many are."""
+    (height, width), count = image.shape, 0
+    for mark in range(len(seen)):
+        x = turn.real * marks[_X, mark] - turn.imag * marks[_Y, mark] + shift.real + (width - 1) / 2
+        y = turn.imag * marks[_X, mark] + turn.real * marks[_Y, mark] + shift.imag + (height - 1) / 2
+        inside[mark] = 0
+        if 0 <= x < width - 1 and 0 <= y < height - 1:
+            left, top = np.int64(x), np.int64(y)
+            upper = item(image, (top, left)) * (left + 1 - x) + item(image, (top, left + 1)) * (x - left)
+            lower = item(image, (top + 1, left)) * (left + 1 - x) + item(image, (top + 1, left + 1)) * (x - left)
+            seen[mark], inside[mark], count = upper + (y - top) * (lower - upper), 1, count + 1
+    return count
+
+
 @kernel("UniTuple(f8, 5)(f4[::1], f4[::1], f4[::1])")
-def _moments(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> tuple[float, ...]:
-    """The two means, the two deviations, and the correlation."""
-    total = first_sum = second_sum = first_squares = second_squares = products = 1e-9
-    for index in range(len(weights)):
-        weight, one, other = np.float64(weights[index]), np.float64(first[index]), np.float64(second[index])
-        total, first_sum, second_sum = total + weight, first_sum + weight * one, second_sum + weight * other
+def _moments(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> Moments:
+    totals = first_sums = second_sums = first_squares = second_squares = products = lanes.repeated(0)
+    for index in range(0, len(weights), WIDTH):
+        weight = load(weights, index)
+        totals += weight
+        first_sums, second_sums = first_sums + weight * load(first, index), second_sums + weight * load(second, index)
+    total = lanes.total(totals) + 1e-9
+    first_mean, second_mean = lanes.total(first_sums) / total, lanes.total(second_sums) / total
+    for index in range(0, len(weights), WIDTH):
+        weight, one, other = load(weights, index), load(first, index) - first_mean, load(second, index) - second_mean
         first_squares, second_squares = first_squares + weight * one * one, second_squares + weight * other * other
         products += weight * one * other
-    first_mean, second_mean = first_sum / total, second_sum / total
-    first_spread = np.sqrt(max(first_squares / total - first_mean**2, 1e-2))
-    second_spread = np.sqrt(max(second_squares / total - second_mean**2, 1e-2))
-    correlation = (products / total - first_mean * second_mean) / (first_spread * second_spread)
+    first_spread = np.sqrt(max(lanes.total(first_squares) / total, 1e-2))
+    second_spread = np.sqrt(max(lanes.total(second_squares) / total, 1e-2))
+    correlation = lanes.total(products) / (total * first_spread * second_spread)
     return first_mean, second_mean, first_spread, second_spread, correlation
 
 
-@kernel("Tuple((c16, c16, f8))(f4[:, ::1], f4[:, ::1], c16, c16)")
-def _lucas_kanade(
-    before: np.ndarray, after: np.ndarray, turn: complex, shift: complex
-) -> tuple[complex, complex, float]:
-    """Inverse compositional, with a gain and an offset fitted at each step, and less weight on what moves by itself."""
-    marks, (height, width) = _landmarks(before), after.shape
-    count = marks.shape[1]
-    seen, weights, inside = np.zeros(count, np.float32), np.ones(count, np.float32), np.zeros(count, np.float32)
-    terms = np.empty((5, count), np.float32)
-    for mark in range(count):
-        x, y, across, down = marks[0, mark], marks[1, mark], marks[3, mark], marks[4, mark]
-        terms[0, mark], terms[1, mark] = across * x + down * y, down * x - across * y
-        terms[2, mark], terms[3, mark] = across, down
-    for _ in range(MOST_STEPS):
-        for mark in range(count):
-            at = turn * complex(marks[0, mark], marks[1, mark]) + shift + complex(width - 1, height - 1) / 2
-            inside[mark] = 0 <= at.real < width - 1 and 0 <= at.imag < height - 1
-            weights[mark] *= inside[mark]
-            if inside[mark]:
-                left, top = int(at.real), int(at.imag)
-                upper = after[top, left] + (at.real - left) * (after[top, left + 1] - after[top, left])
-                lower = after[top + 1, left] + (at.real - left) * (after[top + 1, left + 1] - after[top + 1, left])
-                seen[mark] = upper + (at.imag - top) * (lower - upper)
-        if inside.sum() < count / 5:
-            return turn, shift, 0.0
-        old, new, old_spread, new_spread, correlation = _moments(marks[2], seen, weights)
-        gain = old_spread / new_spread * (1 if correlation > 0 else -1)
-        for mark in range(count):
-            terms[4, mark] = (seen[mark] - new) * gain + old - marks[2, mark]
-            weights[mark] = inside[mark] / (1 + (terms[4, mark] / (OUTLIER * old_spread)) ** 2)
-        system = np.zeros((4, 5))
-        for row in range(4):
-            for column in range(5):
-                product = np.float32(0)
-                for mark in range(count):
-                    product += weights[mark] * terms[row, mark] * terms[column, mark]
-                system[row, column] = product
-            system[row, row] += count * (width**2 / 50 if row < 2 else 0.02)  # a blank picture asks for no step
-        step = _solve(system)
-        turn /= complex(1 + step[0], step[1])
-        shift -= turn * complex(step[2], step[3])
-        if np.hypot(step[2], step[3]) + np.hypot(step[0], step[1]) * width / 4 < SETTLED:
-            break
-    return turn, shift, _moments(marks[2], seen, inside)[4]  # unweighted: some pixels of any two pictures agree
+@inlined
+def _solve(system: np.ndarray) -> None:
+    """Gauss-Jordan on a positive definite matrix, whose last column is the right-hand side and becomes the result."""
+    for pivot in range(len(system)):
+        store(system, (pivot, 0), load(system, (pivot, 0)) / item(system, (pivot, pivot)))
+        for row in range(len(system)):
+            if row != pivot:
+                store(system, (row, 0), load(system, (row, 0)) - item(system, (row, pivot)) * load(system, (pivot, 0)))
+
+
+@kernel("UniTuple(f8, 4)(f4[:, ::1], f4[::1], f4[::1], f4[::1], UniTuple(f8, 5), i8)")
+def _gauss_newton_step(
+    marks: np.ndarray, seen: np.ndarray, inside: np.ndarray, weights: np.ndarray, moments: Moments, width: int
+) -> tuple[float, ...]:
+    """The zoom, roll and shift that are left over, once a gain and an offset are fitted. It renews `weights`."""
+    (old, new, old_spread, new_spread, correlation), count = moments, len(seen)
+    gain = old_spread / new_spread * (1 if correlation > 0 else -1)
+    terms, system = lanes.empty((5, count), np.float32), lanes.empty((4, 5), np.float32)
+    for mark in range(0, count, WIDTH):
+        x, y = load(marks, (_X, mark)), load(marks, (_Y, mark))
+        across, down = load(marks, (_ACROSS, mark)), load(marks, (_DOWN, mark))
+        error = (load(seen, mark) - new) * gain + old - load(marks, (_VALUE, mark))
+        store(terms, (0, mark), across * x + down * y)
+        store(terms, (1, mark), down * x - across * y)
+        store(terms, (2, mark), across)
+        store(terms, (3, mark), down)
+        store(terms, (4, mark), error)
+        misfit = error / (OUTLIER * old_spread)
+        store(weights, mark, load(inside, mark) / (1 + misfit * misfit))
+    for row in range(len(system)):
+        for column in range(len(terms)):
+            products = lanes.repeated(0)
+            for mark in range(0, count, WIDTH):
+                products += load(weights, mark) * load(terms, (row, mark)) * load(terms, (column, mark))
+            system[row, column] = lanes.total(products)
+        system[row, row] += count * (width * width / 50 if row < 2 else 0.02)  # a blank picture asks for no step
+    _solve(system)
+    return system[0, 4], system[1, 4], system[2, 4], system[3, 4]
 
 
 def refine(before: np.ndarray, after: np.ndarray, guess: Similarity) -> Alignment:
-    """The best motion within about two pixels of `guess`."""
-    turn, shift, correlation = _lucas_kanade(before, after, guess.turn, guess.shift)
+    """The best motion within about two pixels of `guess`.
+
+    Inverse compositional Lucas-Kanade, with less weight on what moves by itself.
+    """
+    marks, (turn, shift), width = _landmarks(before), map(complex, guess), after.shape[1]
+    values, count = marks[_VALUE], marks.shape[1]
+    seen, inside, weights = np.zeros(count, np.float32), np.empty(count, np.float32), None
+    for _ in range(MOST_STEPS):
+        if _look_up(marks, after, turn, shift, seen, inside) < count / 5:
+            return Alignment(Similarity(turn, shift), 0.0)
+        weights = inside.copy() if weights is None else weights * inside
+        zoom, roll, right, down = _gauss_newton_step(
+            marks, seen, inside, weights, _moments(values, seen, weights), width
+        )
+        turn /= complex(1 + zoom, roll)
+        shift -= turn * complex(right, down)
+        if math.hypot(right, down) + math.hypot(zoom, roll) * width / 4 < SETTLED:
+            break
+    correlation = _moments(values, seen, inside)[4]  # unweighted: some pixels of any two pictures agree
     return Alignment(Similarity(turn, shift), correlation)
 
 

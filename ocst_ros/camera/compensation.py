@@ -3,12 +3,14 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.camera import alignment, light
 from ocst_ros.camera.alignment import Alignment, Similarity
 from ocst_ros.features.sampling import Picture
+from ocst_ros.kernel import kernel
+from ocst_ros.lanes import WIDTH, load, store
 
 THUMBNAIL_PIXELS, LEAST_SIDE = 1700, 12
 SAME_SCENE, WELL_ALIGNED = 0.65, 0.85  # correlations of two thumbnails
@@ -33,6 +35,37 @@ class Reference(NamedTuple):
     light: np.ndarray | None = None  # see `light.undoing`
     zoom: float = 1.0
     roll: float = 0.0
+
+
+@kernel("UniTuple(f8, 4)(f4[:, :, ::1])")
+def _statistics(planes: np.ndarray) -> tuple[float, ...]:
+    """The mean of each channel, and how many pixels are not grey."""
+    count = planes.size // 3
+    brightness = blueness = redness = colourful = lanes.repeated(0)
+    for pixel in range(0, count, WIDTH):
+        blue, red = load(planes, (1, pixel)), load(planes, (2, pixel))
+        brightness, blueness, redness = brightness + load(planes, (0, pixel)), blueness + blue, redness + red
+        colourful += lanes.where(lanes.maximum(abs(blue), abs(red)) < GREY_CHROMA, 0, 1)
+    means = lanes.total(brightness) / count, lanes.total(blueness) / count, lanes.total(redness) / count
+    return means[0], means[1], means[2], lanes.total(colourful)
+
+
+@kernel("f4[:, ::1](f4[:, :, ::1])")
+def _blurred(planes: np.ndarray) -> np.ndarray:
+    """The brightness as cv2.GaussianBlur gives it for 3x3 pixels, which takes ten times as long to set up."""
+    _, rows, columns = planes.shape
+    down, blurred = lanes.empty((rows, columns), np.float32), lanes.empty((rows, columns), np.float32)
+    for row in range(rows):
+        above, below = abs(row - 1), row + 1 if row + 1 < rows else row - 1
+        for x in range(0, columns, WIDTH):
+            sides = load(planes, (0, above, x)) + load(planes, (0, below, x))
+            store(down, (row, x), load(planes, (0, row, x)) / 2 + sides / 4)
+    for row in range(rows):
+        for x in range(0, columns, WIDTH):
+            sides = load(down, (row, x - 1)) + load(down, (row, x + 1))
+            is_inner = (lanes.counting(x) > 0) & (lanes.counting(x) < columns - 1)
+            store(blurred, (row, x), load(down, (row, x)) / 2 + lanes.where(is_inner, sides / 4, sides / 2))
+    return blurred
 
 
 class Compensation:
@@ -98,9 +131,8 @@ class Compensation:
 
     def _look(self, picture: Picture) -> Thumbnail:
         planes = picture.sample(self._area, *self._shape)[:, 0]
-        is_grey = cv2.norm(planes[1:].ravel(), cv2.NORM_INF) < GREY_CHROMA
-        means = [cv2.mean(plane)[0] for plane in planes]
-        return Thumbnail(planes, cv2.GaussianBlur(planes[0], (3, 3), 0), means, is_grey)
+        *means, colourful = _statistics(planes)
+        return Thumbnail(planes, _blurred(planes), means, not colourful)
 
     def _align(self, before: np.ndarray, after: np.ndarray) -> tuple[Alignment, bool]:
         """The best alignment, and whether to believe it. Anything surprising must show in the detail too."""

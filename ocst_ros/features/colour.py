@@ -2,89 +2,109 @@
 
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.box import Box
 from ocst_ros.features.haar import halved
 from ocst_ros.features.region import Region
 from ocst_ros.kernel import kernel
+from ocst_ros.lanes import WIDTH, item, load, store
 
 BRIGHTNESS_LEVELS, CHROMA_LEVELS = 12, 16
 COLOURS = BRIGHTNESS_LEVELS * CHROMA_LEVELS**2
-CHROMA_KNEE = np.float32(20)  # half of the chroma bins lie this near to grey
+BINS = COLOURS + BRIGHTNESS_LEVELS  # the last are for grey pictures
+CHROMA_KNEE = 20.0  # half of the chroma bins lie this near to grey
 RATE = 0.06
 SURROUNDINGS_PRIOR = 5.0  # how much more of the world is not the target
 
 
-@kernel("u2[:, :, ::1](f4[:, :, :, ::1], b1)")
+@kernel("i4[:, :, ::1](f4[:, :, :, ::1], b1)")
 def _colour_bins(patches: np.ndarray, is_grey: bool) -> np.ndarray:
     """Chroma bins are finest near grey, where most of the world is."""
     _, count, rows, columns = patches.shape
-    planes = patches.reshape(3, -1)
-    brightness, blue, red = planes[0], planes[1], planes[2]
-    bins = np.empty(len(blue), np.uint16)
-    middle = np.float32(CHROMA_LEVELS / 2 - 0.5)
-    for pixel in range(len(bins)):
-        level = np.int32(
-            min(max(brightness[pixel], np.float32(0)), np.float32(255)) * np.float32(BRIGHTNESS_LEVELS / 256)
-        )
-        blueness = np.int32(middle + middle * blue[pixel] / (abs(blue[pixel]) + CHROMA_KNEE))
-        redness = np.int32(middle + middle * red[pixel] / (abs(red[pixel]) + CHROMA_KNEE))
-        bins[pixel] = COLOURS + level if is_grey else (level * CHROMA_LEVELS + blueness) * CHROMA_LEVELS + redness
-    return bins.reshape(count, rows, columns)
+    bins, middle = lanes.empty((count, rows, columns), np.int32), CHROMA_LEVELS / 2 - 0.5
+    for pixel in range(0, bins.size, WIDTH):
+        brightness, blue, red = load(patches, (0, pixel)), load(patches, (1, pixel)), load(patches, (2, pixel))
+        level = lanes.to_words(lanes.minimum(lanes.maximum(brightness, 0), 255) * (BRIGHTNESS_LEVELS / 256))
+        blueness = lanes.to_words(middle + middle * blue / (abs(blue) + CHROMA_KNEE))
+        redness = lanes.to_words(middle + middle * red / (abs(red) + CHROMA_KNEE))
+        colour = (level * CHROMA_LEVELS + blueness) * CHROMA_LEVELS + redness
+        store(bins, pixel, lanes.where(is_grey, level + COLOURS, colour))
+    return bins
 
 
-@kernel("f4[:, :, ::1](u2[:, :, ::1], f4[::1])")
+@kernel("f4[:, :, ::1](i4[:, :, ::1], f4[::1])")
 def _look_up(bins: np.ndarray, table: np.ndarray) -> np.ndarray:
-    flat = bins.ravel()
-    values = np.empty(len(flat), np.float32)
-    for pixel in range(len(flat)):
-        values[pixel] = table[flat[pixel]]
-    return values.reshape(bins.shape)
+    values = lanes.empty(bins.shape, np.float32)
+    for pixel in range(bins.size):
+        lanes.put(values, pixel, item(table, item(bins, pixel)))
+    return values
 
 
-@kernel("f4[:, ::1](u2[:, ::1], f8, f8, f8, f8)")
+@kernel("f4[:, ::1](i4[:, :, ::1], f8, f8, f8, f8)")
 def _histograms(bins: np.ndarray, x: float, y: float, half_width: float, half_height: float) -> np.ndarray:
     """Of the box centred on x, y, whose middle counts most, and of its surroundings, whose near part counts most."""
-    counts = np.zeros((2, COLOURS), np.float32)
-    totals = np.full(2, 1e-6)
-    for row in range(bins.shape[0]):
+    _, rows, columns = bins.shape
+    weights, shares = lanes.empty((2, rows, columns), np.float32), lanes.zeros((2, BINS), np.float32)
+    for row in range(rows):
         down = abs(row + 0.5 - y) / half_height
-        for column in range(bins.shape[1]):
-            across = abs(column + 0.5 - x) / half_width
-            distance = max(across, down)
-            if distance < 1:
-                weight = max(1 - across * across - down * down, 0.02)
-                counts[0, bins[row, column]] += weight
-                totals[0] += weight
-            elif distance > 1.1:
-                weight = 1.0 if distance < 2 else 0.2
-                counts[1, bins[row, column]] += weight
-                totals[1] += weight
+        for column in range(0, columns, WIDTH):
+            across = abs(lanes.counting(column + 0.5 - x)) / half_width
+            distance, middle = lanes.maximum(across, down), lanes.maximum(1 - across * across - down * down, 0.02)
+            store(weights, (0, row, column), lanes.where(distance < 1, middle, 0))
+            store(weights, (1, row, column), lanes.where(distance > 1.1, lanes.where(distance < 2, 1, 0.2), 0))
     for side in range(2):
-        for colour in range(COLOURS):
-            counts[side, colour] *= np.float32(1 / totals[side])
-    return counts
+        total = 1e-6
+        for pixel in range(rows * columns):
+            weight = item(weights, (side, pixel))
+            if weight > 0:
+                shares[side, item(bins, pixel)] += weight
+                total += weight
+        for level in range(BRIGHTNESS_LEVELS):
+            sums = lanes.repeated(0)
+            for colour in range(level * CHROMA_LEVELS**2, (level + 1) * CHROMA_LEVELS**2, WIDTH):
+                share = load(shares, (side, colour)) / total
+                store(shares, (side, colour), share)
+                sums += share
+            shares[side, COLOURS + level] = lanes.total(sums)
+    return shares
 
 
-@kernel("f8(u2[:, ::1], f4[::1])")
-def _bhattacharyya(bins: np.ndarray, shares: np.ndarray) -> float:
-    """Between `shares` and the histogram of a patch, less its border and the half cell next to that."""
-    counts = np.zeros(len(shares), np.float32)
-    for row in range(3, bins.shape[0] - 3):
-        for column in range(3, bins.shape[1] - 3):
-            counts[bins[row, column]] += 1
-    shared = np.float32(0)
-    for colour in range(len(shares)):
-        shared += np.sqrt(counts[colour] * shares[colour])
-    return shared / np.sqrt((bins.shape[0] - 6) * (bins.shape[1] - 6))
+@kernel("UniTuple(f8, 2)(i4[:, :, ::1], f4[:, ::1], f4[:, ::1])")
+def _bhattacharyya(bins: np.ndarray, shares: np.ndarray, other_shares: np.ndarray) -> tuple[float, float]:
+    """Between each target's shares and the histogram of a patch, less its border and the half cell next to that."""
+    _, rows, columns = bins.shape
+    counts = lanes.zeros(BINS, np.float32)
+    for row in range(3, rows - 3):
+        for column in range(3, columns - 3):
+            counts[item(bins, (0, row, column))] += np.float32(1)
+    shared = other_shared = lanes.repeated(0)
+    for colour in range(0, BINS, WIDTH):
+        shared += lanes.sqrt(load(counts, colour) * load(shares, (0, colour)))
+        other_shared += lanes.sqrt(load(counts, colour) * load(other_shares, (0, colour)))
+    length = np.sqrt((rows - 6.0) * (columns - 6))
+    return lanes.total(shared) / length, lanes.total(other_shared) / length
+
+
+@kernel("void(f4[:, ::1], f4[::1], f4[:, ::1], f8, i8)")
+def _blend(shares: np.ndarray, table: np.ndarray, seen: np.ndarray, rate: float, first_bin: int) -> None:
+    """Move the shares towards those seen, and tabulate the likelihood of each colour."""
+    for colour in range(first_bin, BINS, WIDTH):
+        target, surroundings = load(shares, (0, colour)), load(shares, (1, colour))
+        # The last term keeps fading shares from becoming denormal numbers, which are slow.
+        target += rate * (load(seen, (0, colour)) - target) + 1e-12
+        surroundings += rate * (load(seen, (1, colour)) - surroundings) + 1e-12
+        store(shares, (0, colour), target)
+        store(shares, (1, colour), surroundings)
+        store(table, colour, (target + 1e-4) / (target + SURROUNDINGS_PRIOR * surroundings + 4e-4))
 
 
 class ColourModel:
     """Grey pictures have bins of their own, for brightness alone, so that a spell of night mode spoils no colours."""
 
     def __init__(self, region: Region, box: Box) -> None:
-        self._shares = self._count(region, box)
-        self._first_shares = self._shares[0].copy()
-        self._tabulate()
+        self._first_shares = self._count(region, box)
+        self._shares, self._table = np.zeros_like(self._first_shares), np.empty(BINS, np.float32)
+        _blend(self._shares, self._table, self._first_shares, 1.0, 0)
 
     def likelihood(self, pixels: np.ndarray, is_grey: bool) -> np.ndarray:
         """From 0 to 1 for each pixel of [brightness and chroma, patch, row, column]."""
@@ -97,21 +117,12 @@ class ColourModel:
 
     def agreement(self, region: Region) -> tuple[float, float]:
         """Bhattacharyya coefficients of a region with no margin: with the target's colours now, and at first."""
-        bins = _colour_bins(region.half_cell_means, region.is_grey)[0]
-        return _bhattacharyya(bins, self._shares[0]), _bhattacharyya(bins, self._first_shares)
+        return _bhattacharyya(_colour_bins(region.half_cell_means, region.is_grey), self._shares, self._first_shares)
 
     def learn(self, region: Region, box: Box) -> None:
-        shown = np.s_[:, COLOURS if region.is_grey else 0 :]
-        # The last term keeps fading shares from becoming denormal numbers, which are slow.
-        self._shares[shown] += RATE * (self._count(region, box) - self._shares)[shown] + 1e-12
-        self._tabulate()
+        _blend(self._shares, self._table, self._count(region, box), RATE, COLOURS if region.is_grey else 0)
 
     def _count(self, region: Region, box: Box) -> np.ndarray:
-        bins = _colour_bins(region.half_cell_means, False)[0]
         cells = region.in_cells(box)  # there are two bins to a cell
-        colours = _histograms(bins, 2 * cells.centre[0], 2 * cells.centre[1], cells.width, cells.height)
-        return np.hstack([colours, colours.reshape(2, BRIGHTNESS_LEVELS, -1).sum(2)])
-
-    def _tabulate(self) -> None:
-        target, surroundings = self._shares
-        self._table = (target + 1e-4) / (target + SURROUNDINGS_PRIOR * surroundings + 4e-4)
+        x, y = cells.centre
+        return _histograms(_colour_bins(region.half_cell_means, False), 2 * x, 2 * y, cells.width, cells.height)

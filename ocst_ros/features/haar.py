@@ -2,7 +2,9 @@
 
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.kernel import kernel
+from ocst_ros.lanes import WIDTH, load, store
 
 HAAR_CHANNELS = 8
 KNEES_AND_WEIGHTS = np.array([(30, 0.2)] * 4 + [(64, 0.2), (15, 1.5), (15, 1.5), (1, 1)], np.float32)
@@ -12,68 +14,59 @@ KNEES_AND_WEIGHTS = np.array([(30, 0.2)] * 4 + [(64, 0.2), (15, 1.5), (15, 1.5),
 def halved(images: np.ndarray) -> np.ndarray:
     """The means of 2x2 pixels."""
     channels, count, height, width = images.shape
-    lines = images.reshape(-1, 2 * width)
-    sums = np.empty((len(lines), width), np.float32)
-    for line in range(len(lines)):
-        for x in range(np.uint64(width)):
-            sums[line, x] = lines[line, x] + lines[line, x + np.uint64(width)]
-    pairs = sums.ravel()
-    means = np.empty(len(pairs) // 2, np.float32)
-    for index in range(len(means)):
-        means[index] = np.float32(0.25) * (pairs[2 * index] + pairs[2 * index + 1])
-    return means.reshape(channels, count, height // 2, width // 2)
+    means = lanes.empty((channels, count, height // 2, width // 2), np.float32)
+    for row in range(channels * count * height // 2):
+        for x in range(0, width, 2 * WIDTH):  # the next row overwrites what spills over the end of this one
+            above, below = 2 * row * width + x, (2 * row + 1) * width + x
+            first, second = load(images, above) + load(images, below), load(images, above + WIDTH)
+            left, right = lanes.unzipped(first, second + load(images, below + WIDTH))
+            store(means, (row * width + x) // 2, (left + right) / 4)
+    return means
 
 
-@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1], f4[:, :, ::1], f4[:, ::1])")
-def _haar_like(means: np.ndarray, likelihood: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    _, count, rows, columns = means.shape
-    planes, likely = means.reshape(3, -1), likelihood.ravel()
-    features = np.zeros((HAAR_CHANNELS, len(likely)), np.float32)
-    brightness, line, one = planes[0], np.uint64(columns), np.uint64(1)
-    for cell in range(line + one, np.uint64(len(likely)) - line - one):
-        north, south, twice = brightness[cell - line], brightness[cell + line], brightness[cell] + brightness[cell]
-        west, east = brightness[cell - one], brightness[cell + one]
-        features[0, cell], features[1, cell] = east - west, south - north
-        features[2, cell], features[3, cell] = twice - east - west, twice - north - south
-        features[4, cell] = brightness[cell] - np.float32(128)
-        features[5, cell], features[6, cell] = planes[1, cell], planes[2, cell]
-        features[7, cell] = likely[cell] - np.float32(0.5)
-    for channel in range(HAAR_CHANNELS):
-        knee, weight = scales[channel]
-        for cell in range(len(likely)):
-            features[channel, cell] *= weight / (abs(features[channel, cell]) + knee)
-    return features.reshape(HAAR_CHANNELS, count, rows, columns)
-
-
+@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1], f4[:, :, ::1])")
 def haar_like(means: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
     """For each cell: two edge and two line features, and the box means of brightness, chroma and colour likelihood.
 
     Each is squashed to weight * value / (|value| + knee). The outermost cells of a patch are not valid.
     """
-    return _haar_like(means, likelihood, KNEES_AND_WEIGHTS)
+    _, count, rows, columns = means.shape
+    features, values = lanes.empty((HAAR_CHANNELS, count, rows, columns), np.float32), lanes.variables()
+    for cell in range(0, likelihood.size, WIDTH):
+        north, south, own = load(means, (0, cell - columns)), load(means, (0, cell + columns)), load(means, (0, cell))
+        west, east = load(means, (0, cell - 1)), load(means, (0, cell + 1))
+        values[0], values[1] = east - west, south - north
+        values[2], values[3] = 2 * own - east - west, 2 * own - north - south
+        values[4], values[5], values[6] = own - 128, load(means, (1, cell)), load(means, (2, cell))
+        values[7] = load(likelihood, cell) - 0.5
+        for channel in range(HAAR_CHANNELS):
+            knee, weight = KNEES_AND_WEIGHTS[channel, 0], KNEES_AND_WEIGHTS[channel, 1]
+            store(features, (channel, cell), weight * values[channel] / (abs(values[channel]) + knee))
+    return features
 
 
 @kernel("f4[:, :, :, ::1](f4[:, :, ::1])")
 def binary_patterns(means: np.ndarray) -> np.ndarray:
     """2bitBP of the block at each top left cell, as +-1: is its left half brighter, and is its top half?"""
     count, rows, columns = means.shape
-    cells = means.ravel()
-    right, below, diagonal = cells[1:], cells[columns:], cells[columns + 1 :]
-    bits = np.zeros((2, len(cells)), np.float32)
-    for block in range(len(diagonal)):
-        falling, rising = cells[block] - diagonal[block], below[block] - right[block]
-        bits[0, block] = 1 if falling + rising > 0.01 else -1
-        bits[1, block] = 1 if falling - rising > 0.01 else -1
-    return bits.reshape(2, count, rows, columns)
+    bits = lanes.empty((2, count, rows, columns), np.float32)
+    for block in range(0, means.size, WIDTH):
+        falling = load(means, block) - load(means, block + columns + 1)
+        rising = load(means, block + columns) - load(means, block + 1)
+        store(bits, (0, block), lanes.where(falling + rising > 0.01, 1, -1))
+        store(bits, (1, block), lanes.where(falling - rising > 0.01, 1, -1))
+    return bits
 
 
 @kernel("f8(f4[:, ::1])")
 def contrast(means: np.ndarray) -> float:
     """The standard deviation of half-cell means inside a border of one cell."""
-    total = squares = 0.0
-    for row in range(2, means.shape[0] - 2):
-        for column in range(2, means.shape[1] - 2):
-            total += means[row, column]
-            squares += np.float64(means[row, column]) ** 2
-    count = (means.shape[0] - 4) * (means.shape[1] - 4)
-    return np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
+    height, width = means.shape
+    sums = squares = lanes.repeated(0)
+    for row in range(2, height - 2):
+        for column in range(2, width - 2, WIDTH):  # less one of the values, so that single precision will do
+            values = lanes.where(lanes.counting(column) < width - 2, load(means, (row, column)) - means[2, 2], 0)
+            sums, squares = sums + values, squares + values * values
+    count = (height - 4) * (width - 4)
+    mean = lanes.total(sums) / count
+    return np.sqrt(max(lanes.total(squares) / count - mean * mean, 0.0))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.kernel import kernel
 
 
@@ -18,13 +19,13 @@ def vertex(before: float, middle: float, after: float) -> float:
 def prominence(scores: np.ndarray, reach: int) -> np.ndarray:
     """Each score less the mean of those within `reach` cells. Scenery that merely resembles the target is flat."""
     height, width = scores.shape
-    sums = np.zeros((height + 1, width + 1), np.float32)
+    sums = lanes.zeros((height + 1, width + 1), np.float32)
     for row in range(height):
         line = np.float32(0)
         for column in range(width):
             line += scores[row, column]
             sums[row + 1, column + 1] = sums[row, column + 1] + line
-    result = np.empty_like(scores)
+    result = lanes.empty(scores.shape, np.float32)
     for row in range(height):
         top, bottom = max(row - reach, 0), min(row + reach + 1, height)
         for column in range(width):
@@ -44,10 +45,15 @@ def find_peak(scores: np.ndarray, prominences: np.ndarray, sharpness: float, cos
             if prominences[y, x] == -np.inf:
                 continue
             merit = scores[y, x] + sharpness * (prominences[y, x] - scores[y, x])
-            merit -= cost * ((y - height // 2) ** 2 + (x - width // 2) ** 2)
+            below, right = y - height // 2, x - width // 2
+            merit -= cost * (below * below + right * right)
             if merit > best:
                 best, row, column = merit, y, x
     peak = scores[row, column]
     down = vertex(scores[row - 1, column], peak, scores[row + 1, column]) if 0 < row < height - 1 else 0.0
     across = vertex(scores[row, column - 1], peak, scores[row, column + 1]) if 0 < column < width - 1 else 0.0
-    return row + min(max(down, -0.5), 0.5), column + min(max(across, -0.5), 0.5), max(prominences[row, column], 0.0)
+    return (
+        row + min(max(down, -0.5), 0.5),
+        column + min(max(across, -0.5), 0.5),
+        max(np.float64(prominences[row, column]), 0.0),
+    )

@@ -1,6 +1,5 @@
-"""Bilinear resampling of a frame's planes, whatever their type and strides."""
+"""Bilinear resampling of a frame's planes, whatever their type, byte order and strides."""
 
-import sys
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -8,135 +7,163 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ocst_ros.kernel import kernel
+import ocst_ros.lanes as lanes
+from ocst_ros.frame import Plane
+from ocst_ros.kernel import inlined, kernel
+from ocst_ros.lanes import CACHE_LINE, WIDTH, gather, item, load, store
 
-Taps = tuple[np.ndarray, np.ndarray]
-"""Along one axis: the two source indices [patch, low or high, output pixel], and the high one's share."""
+Layout = tuple[int, int, int, int, int, int, int]
+"""In bytes: where the first row starts, and each later one; the same for the pixels of a row; a row's length; and a
+sample's, which is negative if it is big-endian. Last, how many samples lie side by side in a pixel."""
 
-_TAPS = types.Tuple((types.u4[:, :, ::1], types.f4[:, ::1]))
-_PIXELS_IN_A_CACHE_LINE = 20
-_KERNEL_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32))
+WORD = 4  # bytes, which are read at once
+ROWS_AHEAD = 4  # a new frame is not in the cache, so its rows are asked for this early
+_ACROSS, _DOWN = range(2)
+_LOW, _HIGH, _SHARE = range(3)
+_WORD_TYPES = {np.dtype(order + code) for order in "<>" for code in ("u1", "u2", "f4")}
+_BYTE = np.dtype(np.uint8)
+_MOST_BYTES = 2**31  # offsets are int32
 
 
-@kernel(_TAPS(types.f8[:, ::1], types.i8, types.f8, types.f8, types.i8, types.i8))
-def place_taps(areas: np.ndarray, axis: int, origin: float, step: float, size: int, count: int) -> Taps:
-    """For `count` output pixels across (axis 0) or down (axis 1) each area, from a plane of `size` pixels.
+@kernel("f4[:, :, :, ::1](f8[:, ::1], UniTuple(i8, 2), UniTuple(i8, 2), UniTuple(f8, 2), UniTuple(f8, 2))")
+def _place_taps(
+    areas: np.ndarray,
+    counts: tuple[int, int],
+    sizes: tuple[int, int],
+    steps: tuple[float, float],
+    origins: tuple[float, float],
+) -> np.ndarray:
+    """[area, axis, the low and the high source pixel and the latter's share, output pixel]. Pairs are across, down.
 
     The two taps are neighbours when enlarging; when shrinking they spread out, against aliasing.
     """
-    indices, shares = np.empty((len(areas), 2, count), np.uint32), np.empty((len(areas), count), np.float32)
-    for patch in range(len(areas)):
-        start, stride = (areas[patch, axis] - 0.5 - origin) / step, areas[patch, axis + 2] / count / step
-        spread = max(0.0, (stride - 2) / 4)
-        for pixel in range(count):
-            centre = start + (pixel + 0.5) * stride
-            low, high = np.floor(centre - spread), np.floor(centre + spread) + 1
-            indices[patch, 0, pixel] = min(low, size - 1) if low > 0 else 0
-            indices[patch, 1, pixel] = min(high, size - 1) if high > 0 else 0
-            shares[patch, pixel] = (centre - low) / (high - low)
-    return indices, shares
+    taps = lanes.empty((len(areas), 2, 3, max(counts[_ACROSS], counts[_DOWN])), np.float32)
+    for area in range(len(areas)):
+        for axis in range(2):
+            start = (areas[area, axis] - 0.5 - origins[axis]) / steps[axis]
+            stride, last = areas[area, axis + 2] / counts[axis] / steps[axis], sizes[axis] - 1.0
+            spread = (stride - 2) / 4 if stride > 2 else 0.0
+            for pixel in range(taps.shape[3]):
+                centre = start + (pixel + 0.5) * stride
+                low, high = np.floor(centre - spread), np.floor(centre + spread) + 1
+                taps[area, axis, _LOW, pixel] = (low if low < last else last) if low > 0 else 0
+                taps[area, axis, _HIGH, pixel] = (high if high < last else last) if high > 0 else 0
+                taps[area, axis, _SHARE, pixel] = (centre - low) / (high - low)
+    return taps
 
 
-@kernel("f4(f4, f4, f4, f4, f4, f4)")
-def _blend(top_left: Any, top_right: Any, low_left: Any, low_right: Any, across: float, down: float) -> float:
-    above, below = top_left + across * (top_right - top_left), low_left + across * (low_right - low_left)
-    return above + down * (below - above)
+@inlined
+def _blend(left: Any, right: Any, mask: int, share: Any) -> Any:
+    """Between two samples, which are the masked bits of these words. Only a float takes the whole word."""
+    if mask == 2**32 - 1:
+        low, high = lanes.viewed_as_floats(left), lanes.viewed_as_floats(right)
+    else:
+        low, high = lanes.to_floats(left & mask), lanes.to_floats(right & mask)
+    return low + share * (high - low)
 
 
-def _any_strides(pixel: types.Type) -> types.Array:
-    return types.Array(pixel, 2, "A", readonly=True)
+_MEMORY = types.Array(types.u1, 1, "C", readonly=True)
 
 
-@kernel(
-    *(types.void(_any_strides(pixel), _TAPS, _TAPS, types.f4[:, :, ::1]) for pixel in (types.u1, types.u2, types.f4))
-)
-def _resample(pixels: np.ndarray, row_taps: Taps, column_taps: Taps, patches: np.ndarray) -> None:
-    count, rows, columns = patches.shape
-    corners = np.empty((4, columns), pixels.dtype)
+@kernel(types.void(_MEMORY, types.UniTuple(types.i8, 7), types.f4[:, :, :, ::1], types.f4[:, :, :, ::1], types.i8))
+def _interpolate(memory: np.ndarray, layout: Layout, taps: np.ndarray, patches: np.ndarray, first_channel: int) -> None:
+    """A pixel is read as a word, and shifted into place. At the end of a row the word starts early, to stay inside."""
+    first_row, row_stride, first_column, column_stride, row_bytes, sample_bytes, channels = layout
+    _, count, rows, columns = patches.shape
+    is_big_endian, mask = sample_bytes < 0, (1 << 8 * abs(sample_bytes)) - 1
+    offsets, shifts = lanes.zeros((2, columns + WIDTH), np.int32), lanes.empty((2, columns), np.int32)
+    cache_lines = lanes.empty(2 * columns, np.int32)
     for patch in range(count):
-        left, right, across = column_taps[0][patch, 0], column_taps[0][patch, 1], column_taps[1][patch]
-        for row in range(rows):
-            top, low, down = row_taps[0][patch, 0, row], row_taps[0][patch, 1, row], row_taps[1][patch, row]
-            # Gathering is scalar and blending vectorises, so they are two loops.
-            for x in range(columns):
-                corners[0, x], corners[1, x] = pixels[top, left[x]], pixels[top, right[x]]
-                corners[2, x], corners[3, x] = pixels[low, left[x]], pixels[low, right[x]]
-            for x in range(columns):
-                patches[patch, row, x] = _blend(
-                    corners[0, x], corners[1, x], corners[2, x], corners[3, x], across[x], down
-                )
+        lines, last_line = 0, np.int64(-CACHE_LINE)
+        for column in range(columns):
+            for side in range(2):
+                offset = first_column + np.int64(item(taps, (patch, _ACROSS, side, column))) * column_stride
+                early = offset + WORD - row_bytes if offset + WORD > row_bytes else 0
+                offsets[side, column] = offset - early
+                shifts[side, column] = 8 * (WORD + sample_bytes - early if is_big_endian else early)
+                if abs(offset - last_line) >= CACHE_LINE - 8:
+                    cache_lines[lines], last_line, lines = offset, offset, lines + 1
+        for row in range(-ROWS_AHEAD, rows):
+            for side in range(2 if row + ROWS_AHEAD < rows else 0):
+                start = first_row + np.int64(item(taps, (patch, _DOWN, side, row + ROWS_AHEAD))) * row_stride
+                for line in range(lines):
+                    lanes.prefetch(memory, start + item(cache_lines, line))
+            if row < 0:
+                continue
+            top = first_row + np.int64(item(taps, (patch, _DOWN, _LOW, row))) * row_stride
+            bottom = first_row + np.int64(item(taps, (patch, _DOWN, _HIGH, row))) * row_stride
+            down = item(taps, (patch, _DOWN, _SHARE, row))
+            for x in range(0, columns, WIDTH):
+                left, right, across = (_LOW, x), (_HIGH, x), load(taps, (patch, _ACROSS, _SHARE, x))
+                top_left, bottom_left = gather(memory, top, offsets, left), gather(memory, bottom, offsets, left)
+                top_right, bottom_right = gather(memory, top, offsets, right), gather(memory, bottom, offsets, right)
+                if is_big_endian:
+                    top_left, bottom_left = lanes.byteswapped(top_left), lanes.byteswapped(bottom_left)
+                    top_right, bottom_right = lanes.byteswapped(top_right), lanes.byteswapped(bottom_right)
+                for channel in range(channels):
+                    left_shift, right_shift = load(shifts, left) + 8 * channel, load(shifts, right) + 8 * channel
+                    above = _blend(top_left >> left_shift, top_right >> right_shift, mask, across)
+                    below = _blend(bottom_left >> left_shift, bottom_right >> right_shift, mask, across)
+                    store(patches, (first_channel + channel, patch, row, x), above + down * (below - above))
 
 
-@kernel(types.b1(_any_strides(types.i4), types.f8[:, ::1], types.f4[:, :, :, ::1]))
-def resample_words(words: np.ndarray, areas: np.ndarray, patches: np.ndarray) -> bool:
-    """`resample` for the three low bytes of each word at once, which is 2.5 times as fast.
-
-    Does nothing, and says so, if the frame's last pixel may be needed: its word ends one byte past the frame.
-    """
-    (height, width), (_, count, rows, columns) = words.shape, patches.shape
-    row_taps, column_taps = place_taps(areas, 1, 0, 1, height, rows), place_taps(areas, 0, 0, 1, width, columns)
-    for patch in range(count):
-        if row_taps[0][patch, 1, -1] == height - 1 and column_taps[0][patch, 1, -1] == width - 1:
-            return False
-    corners = np.empty((4, columns), np.int32)
-    # A new frame is not in the cache. Touching it first, in a tight loop, lets the processor fetch many lines at once.
-    touched = np.int32(0)
-    some_columns = column_taps[0][0, 0, :: max(1, int(_PIXELS_IN_A_CACHE_LINE * columns / areas[0, 2]))]
-    for row in range(rows):
-        for column in some_columns:
-            touched ^= words[row_taps[0][0, 0, row], column] ^ words[row_taps[0][0, 1, row], column]
-    corners[0, 0] = touched
-    for patch in range(count):
-        left, right, across = column_taps[0][patch, 0], column_taps[0][patch, 1], column_taps[1][patch]
-        for row in range(rows):
-            top, low, down = row_taps[0][patch, 0, row], row_taps[0][patch, 1, row], row_taps[1][patch, row]
-            for x in range(columns):
-                corners[0, x], corners[1, x] = words[top, left[x]], words[top, right[x]]
-                corners[2, x], corners[3, x] = words[low, left[x]], words[low, right[x]]
-            for x in range(columns):
-                for byte in range(3):
-                    top_left, top_right = np.uint8(corners[0, x] >> 8 * byte), np.uint8(corners[1, x] >> 8 * byte)
-                    low_left, low_right = np.uint8(corners[2, x] >> 8 * byte), np.uint8(corners[3, x] >> 8 * byte)
-                    patches[byte, patch, row, x] = _blend(top_left, top_right, low_left, low_right, across[x], down)
-    return True
+_BYTES = types.Array(types.u1, 2, "A", readonly=True)
 
 
-@kernel(types.i8(_any_strides(types.u1)))
-def _address(pixels: np.ndarray) -> int:
-    return pixels.ctypes.data
+@kernel(types.i8(_BYTES, _BYTES, _BYTES))
+def _interleaving(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> int:
+    """1 if each plane lies one byte after the one before, -1 if one byte before it, and otherwise 0."""
+    step, next_step = second.ctypes.data - first.ctypes.data, third.ctypes.data - second.ctypes.data
+    is_alike = first.shape == second.shape == third.shape and first.strides == second.strides == third.strides
+    is_adjacent = step == next_step and abs(np.int64(step)) == 1
+    return (1 if step == 1 else -1) if is_alike and is_adjacent else 0
 
 
-def resample(pixels: np.ndarray, row_taps: Taps, column_taps: Taps, patches: np.ndarray) -> None:
-    """Fill `patches` [patch, row, column] from one plane."""
-    if pixels.dtype in _KERNEL_TYPES and pixels.flags.aligned:
-        _resample(pixels, row_taps, column_taps, patches)
-        return
-    for patch in range(len(patches)):  # no kernel for this type: NumPy converts just the pixels that are tapped
-        rows, columns = row_taps[0][patch], column_taps[0][patch]
-        with np.errstate(over="ignore", invalid="ignore"):
-            tapped = pixels[rows.reshape(-1, 1), columns.ravel()].astype(np.float32)
-        rows_in_order, columns_in_order = (
-            (np.arange(indices[0].size, dtype=np.uint32).reshape(1, 2, -1), shares[patch : patch + 1])
-            for indices, shares in (row_taps, column_taps)
-        )
-        _resample(tapped, rows_in_order, columns_in_order, patches[patch : patch + 1])
-
-
-def as_words(planes: Sequence[np.ndarray]) -> tuple[np.ndarray, bool] | None:
-    """If three 8-bit planes lie side by side, as in BGR and RGB: the pixels as words, and if they are reversed."""
-    first = planes[0]
-    if first.itemsize != 1 or min(first.strides) < 1 or sys.byteorder != "little":
+def _as_memory(pixels: np.ndarray, channels: int = 1) -> tuple[np.ndarray, Layout] | None:
+    """The bytes from the plane's first in memory to its last, unless it cannot be read in words."""
+    (height, width), (row_stride, column_stride), dtype = pixels.shape, pixels.strides, pixels.dtype
+    down, across = (height - 1) * row_stride, (width - 1) * column_stride
+    first_row, first_column = -down if down < 0 else 0, -across if across < 0 else 0
+    row_bytes = abs(across) + channels * dtype.itemsize
+    if dtype not in _WORD_TYPES or not WORD <= row_bytes < _MOST_BYTES:
         return None
-    if [(plane.dtype, plane.shape, plane.strides) for plane in planes] != [(np.uint8, first.shape, first.strides)] * 3:
-        return None
-    start, middle, end = map(_address, planes)
-    if (middle - start, end - middle) not in ((1, 1), (-1, -1)):
-        return None
-    view = {
-        "version": 3,
-        "typestr": "<i4",
-        "shape": first.shape,
-        "strides": first.strides,
-        "data": (min(start, end), True),
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=view, owner=first)), end < start
+    data = pixels.ctypes.data - first_row - first_column, True
+    interface = {"version": 3, "typestr": "|u1", "shape": (abs(down) + row_bytes,), "data": data}
+    memory = np.asarray(SimpleNamespace(__array_interface__=interface, owner=pixels))
+    sample_bytes = -dtype.itemsize if dtype.byteorder == ">" else dtype.itemsize
+    return memory, (first_row, row_stride, first_column, column_stride, row_bytes, sample_bytes, channels)
+
+
+class Source:
+    """A plane to resample, and with `channels` the 8-bit ones whose bytes follow its own."""
+
+    def __init__(self, plane: Plane, channels: int = 1) -> None:
+        self._pixels, self.memory = plane.pixels, _as_memory(plane.pixels, channels)
+        self._geometry = plane.pixels.shape[::-1], plane[1:3], plane[3:]
+
+    def resample(self, areas: np.ndarray, patches: np.ndarray, channel: int) -> None:
+        """Fill `patches` [channel, area, row, column], from this channel on."""
+        taps = _place_taps(areas, patches.shape[:1:-1], *self._geometry)
+        if self.memory:
+            _interpolate(*self.memory, taps, patches, channel)
+            return
+        for area, (across, down) in enumerate(taps):  # NumPy converts just the pixels that are tapped
+            rows, columns = down[:_SHARE, : patches.shape[2]], across[:_SHARE, : patches.shape[3]]
+            with np.errstate(over="ignore", invalid="ignore"):
+                tapped = self._pixels[rows.astype(int).reshape(-1, 1), columns.astype(int).ravel()]
+                tapped = np.ascontiguousarray(tapped, np.float32)
+            rows.flat, columns.flat = np.arange(rows.size), np.arange(columns.size)
+            layout = 0, tapped.strides[0], 0, WORD, tapped.strides[0], WORD, 1
+            _interpolate(tapped.view(np.uint8).ravel(), layout, taps[area][None], patches[channel, area][None, None], 0)
+
+
+def as_sources(planes: Sequence[Plane]) -> tuple[list[Source], bool]:
+    """One source for all three planes if they lie side by side, as in BGR and RGB; and whether they are reversed."""
+    if len(planes) == 3:
+        first, second, third = planes
+        are_bytes = first.pixels.dtype == second.pixels.dtype == third.pixels.dtype == _BYTE
+        if are_bytes and first[1:] == second[1:] == third[1:]:
+            order = _interleaving(first.pixels, second.pixels, third.pixels)
+            if order and (source := Source(first if order > 0 else third, 3)).memory:
+                return [source], order < 0
+    return [Source(plane) for plane in planes], False

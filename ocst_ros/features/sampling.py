@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.box import Box
-from ocst_ros.features.resample import as_words, place_taps, resample, resample_words
+from ocst_ros.features.resample import as_sources
 from ocst_ros.frame import Frame
 from ocst_ros.kernel import kernel
+from ocst_ros.lanes import WIDTH, load, store
 
 BGR_TO_BRIGHTNESS_CHROMA = np.array([[0.114, 0.587, 0.299], [0.5, -0.331, -0.169], [-0.081, -0.419, 0.5]])
 BRIGHTNESS_CHROMA_TO_BGR = np.linalg.inv(BGR_TO_BRIGHTNESS_CHROMA) @ np.eye(3, 4)
@@ -29,18 +31,15 @@ def _fill_gaps(values: np.ndarray) -> None:
         values[index] = good
 
 
-@kernel("void(f4[:, ::1], b1, f4, f4, f4[:, ::1])")
-def _mix(matrix: np.ndarray, is_reversed: bool, black: float, gain: float, planes: np.ndarray) -> None:
-    first, second, third = planes[0], planes[1], planes[2]
-    (a0, a1, a2, a3), (b0, b1, b2, b3), (c0, c1, c2, c3) = matrix[0], matrix[1], matrix[2]
-    limit = np.float32(1e6)  # keeps squares and their sums finite
-    for index in range(len(first)):
-        one, two, three = first[index], second[index], third[index]
-        if is_reversed:
-            one, three = three, one
-        first[index] = min(max((a0 * one + a1 * two + a2 * three + a3 - black) * gain, -limit), limit)
-        second[index] = min(max((b0 * one + b1 * two + b2 * three + b3) * gain, -limit), limit)
-        third[index] = min(max((c0 * one + c1 * two + c2 * three + c3) * gain, -limit), limit)
+@kernel("void(f4[:, ::1], f4, f4, f4[:, :, :, ::1])")
+def _mix(matrix: np.ndarray, black: float, gain: float, planes: np.ndarray) -> None:
+    limit = 1e6  # keeps squares and their sums finite
+    for pixel in range(0, planes.size // 3, WIDTH):
+        first, second, third = load(planes, (0, pixel)), load(planes, (1, pixel)), load(planes, (2, pixel))
+        for row in range(3):
+            mixed = matrix[row, 0] * first + matrix[row, 1] * second + matrix[row, 2] * third + matrix[row, 3]
+            mixed = (mixed - black if row == 0 else mixed) * gain
+            store(planes, (row, pixel), lanes.minimum(lanes.maximum(mixed, -limit), limit))
 
 
 def _mixing_matrix(to_bgr: np.ndarray) -> np.ndarray:
@@ -48,6 +47,7 @@ def _mixing_matrix(to_bgr: np.ndarray) -> np.ndarray:
 
 
 _FROM_BGR = _mixing_matrix(np.eye(3, 4))
+_FROM_RGB = _mixing_matrix(np.eye(3, 4)[::-1])
 _BRIGHTNESS_ONLY = np.array([[1], [0], [0]], np.float32)
 _FROM_GREY = np.diag([1, 0, 0, 0])[:3].astype(np.float32)
 
@@ -65,17 +65,15 @@ class Picture:
     def __init__(self, frame: Frame, levels: Levels) -> None:
         self.width, self.height = frame.width, frame.height
         self.extent = (frame.width * frame.height) ** 0.5
-        self._planes, self._levels = frame.planes, levels
-        self._words, self.is_grey, self.roll = None, False, 0.0
+        self._levels, self.is_grey, self.roll = levels, False, 0.0
+        self._has_gaps = frame.pixel_type == "float"
         self._patch: tuple[Box, Picture] | None = None
+        self._sources, is_reversed = as_sources(frame.planes)
+        self._channels = len(frame.planes)
         if frame.to_bgr is not None:
-            self._matrix = _mixing_matrix(frame.to_bgr)
-        elif len(frame.planes) == 1:
-            self._matrix = _FROM_GREY
+            self._matrix = _mixing_matrix(frame.to_bgr[:, [2, 1, 0, 3]] if is_reversed else frame.to_bgr)
         else:
-            self._matrix = _FROM_BGR
-            if all(plane[1:] == (1, 1, 0, 0) for plane in frame.planes):
-                self._words = as_words([plane.pixels for plane in frame.planes])
+            self._matrix = _FROM_GREY if self._channels == 1 else _FROM_RGB if is_reversed else _FROM_BGR
 
     def corrected(self, light: np.ndarray | None, is_grey: bool, zoom: float = 1.0, roll: float = 0.0) -> "Picture":
         """The same frame with the camera's changes noted. `light` is a 4x4 matrix on (brightness, two chroma, 1)."""
@@ -99,18 +97,13 @@ class Picture:
     def sample(self, areas: np.ndarray, rows: int, columns: int) -> np.ndarray:
         """[brightness and two chroma, area, row, column] for each x, y, width, height. The frame's edge repeats."""
         patches = np.empty((3, len(areas), rows, columns), np.float32)
-        is_reversed = False
-        if self._words and resample_words(self._words[0], areas, patches):
-            is_reversed = self._words[1]
-        else:
-            patches[len(self._planes) :] = 0
-            for plane, plane_patches in zip(self._planes, patches, strict=False):
-                row_taps = place_taps(areas, 1, plane.origin_y, plane.step_y, plane.pixels.shape[0], rows)
-                column_taps = place_taps(areas, 0, plane.origin_x, plane.step_x, plane.pixels.shape[1], columns)
-                resample(plane.pixels, row_taps, column_taps, plane_patches)
-                if plane.pixels.dtype.kind == "f":
-                    _fill_gaps(plane_patches.ravel())
-        _mix(self._matrix, is_reversed, *self._levels, patches.reshape(3, -1))
+        for channel, source in enumerate(self._sources):
+            source.resample(areas, patches, channel)
+            if self._has_gaps:
+                _fill_gaps(patches[channel].ravel())
+        if self._channels == 1:
+            patches[1:] = 0
+        _mix(self._matrix, *self._levels, patches)
         if self._patch:
             for index, area in enumerate(areas.tolist()):
                 _paste(*self._patch, patches[:, index], Box(*area))

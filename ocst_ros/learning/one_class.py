@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ocst_ros.kernel import kernel
+import ocst_ros.lanes as lanes
+from ocst_ros.kernel import inlined, kernel
+from ocst_ros.lanes import WIDTH, load, store
 
 # Eq. (6) is 0.3 where Eq. (3) is -0.12. The kernel is as wide as it can be while an unrelated window still lies this
 # far below the pool's own samples. A young pool knows little of how the target varies, and so is more forgiving.
@@ -15,7 +17,7 @@ _TOLERANCE = 1e-4
 @kernel("f8[:, ::1](f4[:, ::1], f4[:, ::1])")
 def squared_distances(vectors: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """|x - s|^2 = 2 - 2 x.s for unit-length rows."""
-    distances = np.empty((len(vectors), len(samples)))
+    distances = lanes.empty((len(vectors), len(samples)), np.float64)
     for column in range(len(samples)):
         for row in range(len(vectors)):
             product = np.float32(0)
@@ -25,8 +27,8 @@ def squared_distances(vectors: np.ndarray, samples: np.ndarray) -> np.ndarray:
     return distances
 
 
-@kernel("f8(f8, f8)")
-def choose_gamma(spread: float, depth: float) -> float:
+@inlined
+def _choose_gamma(spread: float, depth: float) -> float:
     """For a pool whose mean squared distance is `spread`: the least that gives `depth`, or else the deepest."""
     best, deepest = MOST_GAMMA, 0.0
     for step in range(96):
@@ -39,15 +41,15 @@ def choose_gamma(spread: float, depth: float) -> float:
     return best
 
 
-@kernel("f8(f8[:, ::1], f8, f8[::1])")
-def solve_dual(gram: np.ndarray, bound: float, duals: np.ndarray) -> float:
+@inlined
+def _solve_dual(gram: np.ndarray, bound: float, duals: np.ndarray) -> float:
     """Minimise duals' * gram * duals, the dual of Eq. (1) and (2), in place; return rho.
 
     `duals` must start, and stays, between 0 and `bound` with a sum of 1. Each step moves weight from the sample that
     lies deepest inside to the one that lies farthest outside.
     """
     size = len(duals)
-    depth = np.zeros(size)
+    depth = lanes.zeros(size, np.float64)
     for row in range(size):
         for column in range(size):
             depth[row] += gram[row, column] * duals[column]
@@ -62,7 +64,7 @@ def solve_dual(gram: np.ndarray, bound: float, duals: np.ndarray) -> float:
         if depth[inner] - depth[outer] < _TOLERANCE:
             break
         curvature = max(gram[outer, outer] + gram[inner, inner] - 2 * gram[outer, inner], 1e-12)
-        step = min((depth[inner] - depth[outer]) / curvature, bound - duals[outer], duals[inner])
+        step = min((depth[inner] - depth[outer]) / curvature, min(bound - duals[outer], duals[inner]))
         duals[outer] += step
         duals[inner] -= step
         for sample in range(size):
@@ -78,18 +80,20 @@ def _fit(distances: np.ndarray, duals: np.ndarray, outlier_share: float, depth: 
     for row in range(size):
         for column in range(row):
             total += distances[row, column]
-    gamma = choose_gamma(total / max(size * (size - 1) / 2, 1), depth)
-    gram = np.ones((size, size))
+    gamma = _choose_gamma(total / max(size * (size - 1) / 2, 1.0), depth)
+    gram = lanes.empty((size, size), np.float64)
     for row in range(size):
+        gram[row, row] = 1
         for column in range(row):
             gram[row, column] = gram[column, row] = np.exp(-gamma * distances[row, column])
-    return gamma, solve_dual(gram, 1 / (outlier_share * size), duals)
+    return gamma, _solve_dual(gram, 1 / (outlier_share * size), duals)
 
 
 @kernel("f8[::1](f8[:, ::1], f8[::1], f8, f8)")
 def _decide(distances: np.ndarray, duals: np.ndarray, gamma: float, offset: float) -> np.ndarray:
-    values = np.full(len(distances), -offset)
+    values = lanes.empty(len(distances), np.float64)
     for row in range(len(distances)):
+        values[row] = -offset
         for sample in range(len(duals)):
             if duals[sample] > 0:
                 values[row] += duals[sample] * np.exp(-gamma * distances[row, sample])
@@ -98,11 +102,11 @@ def _decide(distances: np.ndarray, duals: np.ndarray, gamma: float, offset: floa
 
 @kernel("f4[::1](f4[:, ::1], f8[::1])")
 def _weighted_sum(samples: np.ndarray, duals: np.ndarray) -> np.ndarray:
-    total = np.zeros(samples.shape[1], np.float32)
+    total = lanes.zeros(samples.shape[1], np.float32)
     for sample in range(len(duals)):
         if duals[sample] > 0:
-            for index in range(len(total)):
-                total[index] += np.float32(duals[sample]) * samples[sample, index]
+            for index in range(0, len(total), WIDTH):
+                store(total, index, load(total, index) + duals[sample] * load(samples, (sample, index)))
     return total
 
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ocst_ros.kernel import kernel
+import ocst_ros.lanes as lanes
+from ocst_ros.kernel import inlined, kernel
+from ocst_ros.lanes import WIDTH, load, store
 
 FIRST_FRAMES = 5
 AGEING = 0.05  # a pair's weight counts half after 1 / AGEING frames
@@ -23,11 +25,11 @@ def _ascend(pairs: np.ndarray, records: np.ndarray, weights: np.ndarray, penalty
         change = np.float32(min(max(dual, 0.0), penalty) - records[pair, _DUAL])
         if change != 0:
             records[pair, _DUAL] += change
-            for index in range(len(weights)):
-                weights[index] += change * pairs[pair, index]
+            for index in range(0, len(weights), WIDTH):
+                store(weights, index, load(weights, index) + change * load(pairs, (pair, index)))
 
 
-@kernel("i8(f8[:, ::1], i8)")
+@inlined
 def _least_useful(records: np.ndarray, frame: int) -> int:
     """A free slot, or the pair of least dual weight. Weights count less with age, but not the first frames'."""
     slot, least = 0, np.inf
@@ -53,22 +55,22 @@ def _insert(
     frame: int,
 ) -> None:
     for new in range(len(lowers)):
-        score, squared_length = np.float32(0), np.float32(0)
-        for index in range(len(weights)):
-            difference = higher[index] - lowers[new, index]
-            score += weights[index] * difference
-            squared_length += difference * difference
+        products = squares = lanes.repeated(0)
+        for index in range(0, len(weights), WIDTH):
+            difference = load(higher, index) - load(lowers, (new, index))
+            products, squares = products + load(weights, index) * difference, squares + difference * difference
+        score, squared_length = lanes.total(products), lanes.total(squares)
         if score >= margins[new] or squared_length < 1e-6:
             continue
         slot = _least_useful(records, frame)
         old_dual, dual = (
-            np.float32(records[slot, _DUAL]),
-            np.float32(min((margins[new] - score) / squared_length, penalty)),
+            records[slot, _DUAL],
+            np.float32(min(np.float64(margins[new] - score) / squared_length, penalty)),
         )
-        for index in range(len(weights)):
-            difference = higher[index] - lowers[new, index]
-            weights[index] += dual * difference - old_dual * pairs[slot, index]
-            pairs[slot, index] = difference
+        for index in range(0, len(weights), WIDTH):
+            difference = load(higher, index) - load(lowers, (new, index))
+            store(weights, index, load(weights, index) + dual * difference - old_dual * load(pairs, (slot, index)))
+            store(pairs, (slot, index), difference)
         records[slot, _MARGIN], records[slot, _SQUARED_LENGTH] = margins[new], squared_length
         records[slot, _DUAL], records[slot, _FRAME] = dual, frame
 

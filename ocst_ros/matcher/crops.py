@@ -2,8 +2,10 @@
 
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.box import Box
 from ocst_ros.kernel import kernel
+from ocst_ros.lanes import WIDTH, item, load, put
 
 BOX_SIDE, VIEW_SIDE = 20, 40  # pixels of a crop
 SEARCH_SIDE, CLOSE_SIDE = 64, 48  # a close search, for when the place is known, takes half the time
@@ -36,29 +38,32 @@ def marked(crops: np.ndarray) -> np.ndarray:
     return np.concatenate([crops, np.broadcast_to(mark, (len(crops), *mark.shape))], axis=3, dtype=np.float32)
 
 
-@kernel("f4[:, :, ::1](f4[:, :, :])")
 def normalised(crop: np.ndarray) -> np.ndarray:
     """[brightness and chroma, row, column] to [row, column, channel], less most of the light on the crop's middle.
 
     Some is left, since how bright and how colourful a thing is helps to tell it from another.
     """
-    side = crop.shape[1]
-    middle = range((side - VIEW_SIDE) // 2, (side + VIEW_SIDE) // 2)
-    brightness = squares = blue = red = 0.0
-    for row in middle:
-        for column in middle:
-            brightness += crop[0, row, column]
-            squares += np.float64(crop[0, row, column]) ** 2
-            blue += crop[1, row, column]
-            red += crop[2, row, column]
-    count = VIEW_SIDE**2
-    gain = np.float32(1 / (0.7 * np.sqrt(max(squares / count - (brightness / count) ** 2, 0.0)) + 12))
-    grey = np.float32(0.85 * brightness / count + 0.15 * 120)
-    grey_blue, grey_red = np.float32(0.3 * blue / count), np.float32(0.3 * red / count)
-    result = np.empty((side, side, 3), np.float32)
-    for row in range(side):
-        for column in range(side):
-            result[row, column, 0] = (crop[0, row, column] - grey) * gain
-            result[row, column, 1] = (crop[1, row, column] - grey_blue) * (gain + gain)
-            result[row, column, 2] = (crop[2, row, column] - grey_red) * (gain + gain)
+    return _normalised(np.ascontiguousarray(crop))
+
+
+@kernel("f4[:, :, ::1](f4[:, :, ::1])")
+def _normalised(crop: np.ndarray) -> np.ndarray:
+    side, count = crop.shape[1], VIEW_SIDE * VIEW_SIDE
+    first, last = (side - VIEW_SIDE) // 2, (side + VIEW_SIDE) // 2
+    result, gain = lanes.empty((side, side, 3), np.float32), np.float32(0)
+    for channel in range(3):
+        sums = squares = lanes.repeated(0)
+        corner = item(crop, (channel, first, first))  # which is taken off, so that single precision will do
+        for row in range(first, last):
+            for column in range(first, last, WIDTH):
+                values = lanes.where(lanes.counting(column) < last, load(crop, (channel, row, column)) - corner, 0)
+                sums, squares = sums + values, squares + values * values
+        mean = lanes.total(sums) / count
+        if channel == 0:
+            gain = np.float32(1 / (0.7 * np.sqrt(max(lanes.total(squares) / count - mean * mean, 0.0)) + 12))
+            grey, scale = np.float32(0.85 * (corner + mean) + 0.15 * 120), gain
+        else:
+            grey, scale = np.float32(0.3 * (corner + mean)), gain + gain
+        for pixel in range(side * side):
+            put(result, 3 * pixel + channel, (item(crop, (channel, pixel)) - grey) * scale)
     return result

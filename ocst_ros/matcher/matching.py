@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.box import Box
 from ocst_ros.features.sampling import Picture
 from ocst_ros.kernel import kernel
@@ -69,20 +70,24 @@ def _crop(picture: Picture, box: Box, side: int) -> np.ndarray:
 def _read_peak(outputs: np.ndarray, prior: np.ndarray) -> tuple[float, ...]:
     """The best cell's heat, and the other outputs of it and its neighbours, averaged by heat. Offsets are in cells."""
     best, top, left = -np.inf, 0, 0
-    for row, column in np.ndindex(prior.shape):
-        merit = prior[row, column] - np.log1p(np.exp(-outputs[row, column, 0]))
-        if merit > best:
-            best, top, left = merit, row, column
-    sums, total = np.zeros(8), 1e-300
+    for row in range(len(prior)):
+        for column in range(len(prior)):
+            heat = outputs[row, column, 0]
+            if prior[row, column] + (heat if heat < 0 else 0) > best:  # which no merit exceeds, and takes no logarithm
+                merit = prior[row, column] - np.log1p(np.exp(-heat))
+                if merit > best:
+                    best, top, left = merit, row, column
+    sums, total = lanes.zeros(8, np.float64), 1e-300
     for row in range(max(top - 1, 0), min(top + 2, len(prior))):
         for column in range(max(left - 1, 0), min(left + 2, len(prior))):
-            weight = (1 + np.exp(min(-np.float64(outputs[row, column, 0]), 100))) ** -2
+            weight = (1 + np.exp(min(-np.float64(outputs[row, column, 0]), 100.0))) ** -2.0
             total += weight
             for output in range(8):
                 sums[output] += weight * outputs[row, column, output]
             sums[1] += weight * (2 * column + 1 - len(prior)) * CELL_SIZE
             sums[2] += weight * (2 * row + 1 - len(prior)) * CELL_SIZE
-    sums /= total
+    for output in range(8):
+        sums[output] /= total
     return outputs[top, left, 0], sums[1] / 2, sums[2] / 2, sums[3] / 2, sums[4] / 2, sums[5], sums[6], sums[7]
 
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.kernel import kernel
+from ocst_ros.lanes import WIDTH, item, load, put, store
 from ocst_ros.matcher.convolution import LANES, convolve
 from ocst_ros.matcher.crops import view_values
 
@@ -27,24 +29,25 @@ class View(NamedTuple):
 
 @kernel("void(f4[:, :, ::1])")
 def _to_unit_length(keys: np.ndarray) -> None:
-    for row, column in np.ndindex(keys.shape[:2]):
-        squared = np.float32(1e-6)
-        for channel in range(keys.shape[2]):
-            squared += keys[row, column, channel] * keys[row, column, channel]
-        for channel in range(keys.shape[2]):
-            keys[row, column, channel] *= np.float32(1) / np.sqrt(squared)
+    rows, columns, channels = keys.shape
+    for first in range(0, rows * columns * channels, channels):
+        squares = lanes.repeated(0)
+        for index in range(first, first + channels, WIDTH):
+            squares += load(keys, index) * load(keys, index)
+        gain = np.float32(1) / np.sqrt(lanes.total(squares) + np.float32(1e-6))
+        for index in range(first, first + channels, WIDTH):
+            store(keys, index, load(keys, index) * gain)
 
 
-@kernel("void(f4[::1])")
+@kernel("void(f4[:, :, ::1])")
 def _exponentiate(values: np.ndarray) -> None:
     """For values from -40 to 0, as the 32nd power of a short series, because the real exp does not vectorise."""
-    one = np.float32(1)
-    for index in range(len(values)):
-        x = values[index] * np.float32(1 / 32)
-        power = one + x * (one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * np.float32(1 / 24))))
+    for index in range(0, values.size, WIDTH):
+        root = load(values, index) / 32
+        power = 1 + root * (1 + root * (1 / 2 + root * (1 / 6 + root / 24)))
         for _ in range(5):
             power *= power
-        values[index] = power
+        store(values, index, power)
 
 
 @kernel("void(f4[:, :, ::1], i8, f4[:, :, ::1], i8, f4[:, :, ::1], f4[::1])")
@@ -52,20 +55,23 @@ def _note_matches(
     evidence: np.ndarray, first: int, sums: np.ndarray, count: int, keys: np.ndarray, whole: np.ndarray
 ) -> None:
     """From channel `first` on: the `count` sums as means, the last as its logarithm, and each key times `whole`."""
-    for row, column in np.ndindex(evidence.shape[:2]):
-        total = sums[row, column, count - 1] + np.float32(1e-12)
-        for value in range(np.uint64(count - 1)):
-            evidence[row, column, np.uint64(first) + value] = sums[row, column, value] / total
-        evidence[row, column, first + count - 1] = np.log(total) / 2
-        for channel in range(np.uint64(len(whole))):
-            evidence[row, column, np.uint64(first + count) + channel] = keys[row, column, channel] * whole[channel]
+    for row in range(evidence.shape[0]):
+        for column in range(evidence.shape[1]):
+            total = item(sums, (row, column, count - 1)) + np.float32(1e-12)
+            store(evidence, (row, column, first), load(sums, (row, column, 0)) / total)  # `count` is at most WIDTH
+            put(evidence, (row, column, first + count - 1), np.log(total) / 2)
+            for channel in range(0, len(whole), WIDTH):
+                products = load(keys, (row, column, channel)) * load(whole, channel)
+                store(evidence, (row, column, first + count + channel), products)
 
 
 @kernel("void(f4[:, :, ::1], f4[:, :, ::1])")
 def _add_doubled(fine: np.ndarray, coarse: np.ndarray) -> None:
-    for row, column in np.ndindex(fine.shape[:2]):
-        for channel in range(fine.shape[2]):
-            fine[row, column, channel] += coarse[row >> 1, column >> 1, channel]
+    for row in range(fine.shape[0]):
+        for column in range(fine.shape[1]):
+            for channel in range(0, fine.shape[2], WIDTH):
+                doubled = load(coarse, (row // 2, column // 2, channel))
+                store(fine, (row, column, channel), load(fine, (row, column, channel)) + doubled)
 
 
 def _in_lanes(array: np.ndarray, axes: int = 1) -> np.ndarray:
@@ -121,7 +127,7 @@ class Network(Backbone):
         cells = self._embed(crop)[1].reshape(len(self._values), -1)
         keys = np.zeros((1, 1, cells.shape[1], len(self._best_match)), np.float32)
         keys[0, 0, :, : len(cells)] = cells.T * self._sharpness
-        return View(keys, (cells * self._values[:, :1]).sum(0))
+        return View(keys, np.einsum("ck,c->k", cells, self._values[:, 0]))
 
     def search(self, crop: np.ndarray, first: View, recent: View) -> np.ndarray:
         """[row, column, output]; training/loss.py says what the outputs are."""
@@ -131,7 +137,7 @@ class Network(Backbone):
         evidence[:, :, :channels] = features
         for view, at in ((first, channels), (recent, 2 * channels + values)):
             attention = convolve(keys, view.keys, self._best_match, 1, -40)
-            _exponentiate(attention.ravel())
+            _exponentiate(attention)
             _note_matches(evidence, at, self._apply("values", attention, floor=_NO_FLOOR), values, keys, view.whole)
         return self.decode(self._apply("gather", self._apply("mix", evidence)))
 

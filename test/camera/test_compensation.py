@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from footage import photograph, picture
 
-from ocst_ros.camera.compensation import Compensation
+from ocst_ros.camera.compensation import Compensation, _blurred
 
 WHOLE = np.array([[0.0, 0, 640, 427]])
 
@@ -25,6 +25,12 @@ def test_pan_zoom_and_roll_are_measured(right, down, zoom, degrees, scale):
     _, motion = after_one_step(second, first)
     for x, y in ((250, 180), (380, 260)):
         assert abs(motion(scale * complex(x, y)) / scale - complex(*matrix @ (x, y, 1))) < 4 * max(zoom, 1)
+
+
+@pytest.mark.parametrize("shape", [(12, 12), (31, 55), (36, 48)])
+def test_a_thumbnail_is_blurred_as_by_opencv(shape):
+    planes = picture(photograph()).sample(WHOLE, *shape)[:, 0]
+    np.testing.assert_allclose(_blurred(planes), cv2.GaussianBlur(planes[0], (3, 3), 0), atol=1e-3)
 
 
 def test_what_moves_by_itself_is_not_the_camera():

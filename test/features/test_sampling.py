@@ -64,15 +64,21 @@ def test_type_byte_order_and_strides_change_nothing(convert):
         np.testing.assert_allclose(picture(convert(image)).sample(areas, 24, 20), expected, atol=1e-3)
 
 
-def test_reading_whole_words_never_goes_past_the_frame():
-    """The frame ends where an unreadable page begins, so one byte too many would kill the test."""
-    memory = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), np.uint8)
-    guard = ctypes.c_void_p(memory.ctypes.data + mmap.PAGESIZE)
-    assert ctypes.CDLL(None).mprotect(guard, mmap.PAGESIZE, 0) == 0
-    image = memory[mmap.PAGESIZE - 900 : mmap.PAGESIZE].reshape(15, 20, 3)
-    image[:] = 7
-    for x, y in np.ndindex(24, 20):
-        np.testing.assert_allclose(picture(image).sample(np.array([[x, y, 3.0, 3]]), 4, 4)[0], 7, atol=1e-4)
+@pytest.mark.parametrize("dtype", ["u1", "<u2", ">u2", ">f4"])
+@pytest.mark.parametrize("shape", [(15, 20, 3), (15, 20, 4), (15, 20), (5, 1, 3), (5, 2, 3), (3, 2), (1, 1)])
+def test_reading_whole_words_never_leaves_the_frame(shape, dtype):
+    """The frame begins or ends at an unreadable page, so one byte too many would kill the test."""
+    page, pixels = mmap.PAGESIZE, np.random.default_rng(0).integers(0, 256, shape).astype(dtype)
+    memory = np.frombuffer(mmap.mmap(-1, 4 * page), np.uint8)
+    for guard in (0, 3 * page):
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + guard), page, 0) == 0
+    area = np.array([[-2.5, -2.5, 25, 20]])
+    for start in (page, 3 * page - pixels.nbytes):
+        image = memory[start : start + pixels.nbytes].view(dtype).reshape(shape)
+        image[:] = pixels
+        for view in (image, image[::-1], image[:, ::-1], image[..., ::-1]):
+            expected = picture(view.astype(float)).sample(area, 20, 25)
+            np.testing.assert_allclose(picture(view).sample(area, 20, 25), expected, atol=1e-3)
 
 
 def test_a_subsampled_plane_is_read_where_it_lies():
