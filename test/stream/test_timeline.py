@@ -10,7 +10,7 @@ from ocst_ros.frame import as_frame
 from ocst_ros.io.ros_messages import SECOND
 from ocst_ros.stream.history import MOST_FRAMES, History, StampedFrame
 from ocst_ros.stream.settings import NodeSettings
-from ocst_ros.stream.timeline import FROZEN, SAMPLES, STALE, Arrival, Timeline, fingerprint
+from ocst_ros.stream.timeline import FINGERPRINT_SAMPLES, FROZEN, STALE, Arrival, Timeline, fingerprint
 
 PERIOD = 1 / 30
 STILL = np.zeros((8, 8), np.uint8)
@@ -113,7 +113,7 @@ def test_a_small_target_that_moves_in_a_picture_with_no_noise_is_not_frozen():
 def test_the_check_reads_as_few_values_at_any_resolution(size):
     frame = as_frame(np.broadcast_to(np.uint8(0), (*size, 3)))
     for area in (None, Box(-50, 10, 9000, 400)):
-        assert 0.9 <= len(fingerprint(frame, area)) / (3 * SAMPLES**2) <= 1
+        assert 0.9 <= len(fingerprint(frame, area)) / (3 * FINGERPRINT_SAMPLES**2) <= 1
 
 
 def test_the_history_is_bounded_by_its_span_and_by_the_buffers_that_it_holds():
