@@ -7,6 +7,9 @@ file, so a kernel calls only `lanes` and kernels of its own file.
 import contextlib
 import functools
 import gc
+import importlib
+import os
+import subprocess
 import sys
 import types
 import zlib
@@ -23,6 +26,8 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SHARED_SOURCES = Path(__file__), Path(__file__).with_name("lanes.py")
 _PYTHON = "py{}{}".format(*sys.version_info)
+_MOST_WORKERS = 3  # each takes about 250 MB
+_is_worker = False
 
 
 def kernel(*signatures: Any) -> Callable[[Function], Function]:
@@ -30,9 +35,12 @@ def kernel(*signatures: Any) -> Callable[[Function], Function]:
 
     @_without_collections()
     def compiled(function: Function) -> Function:
+        source = Path(function.__code__.co_filename)
+        if _is_worker and not _claim(source):
+            return function
         jit = functools.partial(numba.njit, list(signatures), **_OPTIONS)
         try:
-            cache = _sound_cache(Path(function.__code__.co_filename))
+            cache = _sound_cache(source)
             dispatcher = jit(cache=True)(function)
             if dispatcher.stats.cache_misses:
                 cache.seal()
@@ -66,6 +74,38 @@ def is_cached(source: Path) -> bool:
         return _Cache(source).is_sound()
     except OSError:
         return False
+
+
+def fill_cache(module: str) -> None:
+    """Compile the kernels that importing this module needs, on several cores. The import compiles any that are left."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    program = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _work; _work({module!r})"
+    command = [sys.executable, "-c", program, *map(str, sys.path)]
+    with contextlib.suppress(OSError), contextlib.ExitStack() as workers:
+        _Cache(Path(__file__))  # which raises if the workers would have nowhere to write
+        for _ in range(min(cores, _MOST_WORKERS) if cores > 1 else 0):
+            workers.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+
+
+def _work(module: str) -> None:
+    global _is_worker
+    _is_worker = True
+    gc.disable()
+    sys.modules["scipy"] = None  # type: ignore[assignment]  # Numba would load it for nothing
+    importlib.import_module(module)
+    os._exit(0)  # sooner than Python would free it all
+
+
+@functools.cache
+def _claim(source: Path) -> bool:
+    """Whether this worker is the first to reach the file. It keeps the lock until it ends."""
+    import fcntl  # which Windows lacks: its workers fail, and leave the work to the import
+
+    try:
+        fcntl.flock(os.open(source, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
 
 
 class _Cache:

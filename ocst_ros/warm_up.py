@@ -28,6 +28,11 @@ def is_compiled() -> bool:
 
 def warm_up() -> None:
     """Compile or load every kernel and run each algorithm once, so that the first real frame is as fast as the rest."""
+    from ocst_ros.kernel import fill_cache
+
+    if "ocst_ros.tracker" not in sys.modules and not is_compiled():
+        fill_cache("ocst_ros.tracker")
+
     import numpy as np
 
     from ocst_ros.settings import SETTINGS

@@ -32,10 +32,10 @@ def start(tmp_path):
     """Runs the kernels in a new process. Gives the result, whether a cache was expected and whether one was used."""
     (tmp_path / "sums.py").write_text(MODULE)
 
-    def run(**variables):
+    def run(program=PROGRAM, **variables):
         environment = os.environ | {"NUMBA_CACHE_DIR": "", "PYTHONDONTWRITEBYTECODE": "1"} | variables
         return subprocess.check_output(
-            [sys.executable, "-c", PROGRAM], cwd=tmp_path, env=environment, text=True
+            [sys.executable, "-c", program], cwd=tmp_path, env=environment, text=True
         ).strip()
 
     return run
@@ -59,6 +59,24 @@ def test_an_edited_kernel_is_compiled_again(start, tmp_path):
     assert start() == COMPILED
     (tmp_path / "sums.py").write_text(MODULE.replace("2 *", "3 *"))
     assert start() == "27 False False"
+
+
+FILL = """
+import os
+from ocst_ros.kernel import fill_cache
+os.sched_getaffinity = lambda _: {0, 1}
+fill_cache("both")
+"""
+
+
+def test_workers_fill_the_cache_of_every_file(start, tmp_path):
+    (tmp_path / "more_sums.py").write_text(MODULE)
+    (tmp_path / "both.py").write_text("import more_sums, sums")
+    assert start(FILL + PROGRAM) == start(PROGRAM.replace("sums", "more_sums")) == LOADED
+
+
+def test_what_the_workers_fail_at_is_left_to_the_import(start):
+    assert start(FILL + PROGRAM) == COMPILED  # there is no such module
 
 
 def test_it_runs_with_nowhere_to_write(start, tmp_path):
