@@ -4,7 +4,7 @@ import pytest
 from footage import ALGORITHMS, is_on, paste, photograph, picture, scenery, walk
 
 from ocst_ros import Box, Tracker
-from ocst_ros.camera.overlay import Overlay
+from ocst_ros.camera.overlay import Overlay, _contrasts
 
 FIRST = Box(150, 110, 20, 18)
 MIDDLE = 160, 119
@@ -38,6 +38,12 @@ def test_only_the_lines_are_painted_out():
     errors = np.abs(overlay.removed_from(drawn).sample(*whole) - clean.sample(*whole))
     assert errors.max() < 25
     assert (errors.max((0, 1)) > 0.1).sum() < 500
+
+
+@pytest.mark.parametrize("part", [np.s_[0:9, 2:20], np.s_[12:30, 25:40], np.s_[10:20, 10:20]])
+def test_the_contrasts_of_a_part_are_those_of_the_whole(part):
+    patch = picture(photograph()).sample(np.array([(200.0, 150, 80, 60)]), 30, 40)[:, 0]
+    np.testing.assert_array_equal(_contrasts(patch, *part), _contrasts(patch, slice(0, 30), slice(0, 40))[part])
 
 
 @pytest.mark.parametrize("seed", range(12))
