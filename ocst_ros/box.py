@@ -1,5 +1,6 @@
 """Axis-aligned boxes, in pixels, with (0, 0) at the top left corner of the frame."""
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,7 +17,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, centre_x: float, centre_y: float, width: float, height: float) -> "Box":
-        return cls(centre_x - width / 2, centre_y - height / 2, width, height)
+        return _box((centre_x - width / 2, centre_y - height / 2, width, height))
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -29,7 +30,7 @@ class Box(NamedTuple):
     def scaled(self, wider: float, taller: float) -> "Box":
         """About the same centre."""
         x, y, width, height = self
-        return Box(x - width * (wider - 1) / 2, y - height * (taller - 1) / 2, width * wider, height * taller)
+        return _box((x - width * (wider - 1) / 2, y - height * (taller - 1) / 2, width * wider, height * taller))
 
     def turned(self, angle: float) -> "Box":
         """The upright box around an ellipse that filled this one and has rolled."""
@@ -37,7 +38,7 @@ class Box(NamedTuple):
         return Box.around(*self.centre, math.hypot(cos * width, sin * height), math.hypot(sin * width, cos * height))
 
     def moved(self, right: float, down: float) -> "Box":
-        return Box(self.x + right, self.y + down, self.width, self.height)
+        return _box((self.x + right, self.y + down, self.width, self.height))
 
     def centred_on(self, centre: tuple[float, float]) -> "Box":
         return Box.around(*centre, self.width, self.height)
@@ -74,6 +75,9 @@ class Box(NamedTuple):
     def confined(self, frame_width: float, frame_height: float) -> "Box":
         """With its centre in the frame, and neither larger than the frame nor under MIN_SIDE."""
         x, y = self.centre
+        fits = MIN_SIDE <= self.width <= frame_width and MIN_SIDE <= self.height <= frame_height
+        if fits and 0 <= x <= frame_width and 0 <= y <= frame_height:
+            return self
         width, height = max(min(self.width, frame_width), MIN_SIDE), max(min(self.height, frame_height), MIN_SIDE)
         return Box.around(min(max(x, 0.0), frame_width), min(max(y, 0.0), frame_height), width, height)
 
@@ -92,6 +96,7 @@ class Box(NamedTuple):
         return width * height / (self.area + other.area - width * height)
 
 
+_box = functools.partial(tuple.__new__, Box)  # takes half the time of Box(), and a frame makes dozens
 UNIT = Box.around(0, 0, 1, 1)
 
 

@@ -1,7 +1,6 @@
 """How the scene moved between two thumbnails: pan, zoom and roll, whatever happened to the light."""
 
 import cmath
-import math
 from typing import NamedTuple
 
 import cv2
@@ -19,10 +18,7 @@ SAME_DETAIL = 0.45  # a correlation; unrelated pictures stay under about 0.3
 ZOOMS = (1.3, 1.6, 2.0)
 SUDDEN_ZOOM, SUDDEN_ROLL = 0.1, 0.07  # in one frame
 _X, _Y, _VALUE, _ACROSS, _DOWN = range(5)  # of a landmark: its place from the middle, brightness and gradient
-
-
-Moments = tuple[float, ...]
-"""Of two weighted series: the two means, the two deviations, and the correlation."""
+_SEEN, _INSIDE, _WEIGHT = range(5, 8)  # and the brightness where it lands, whether that is in the picture, and its say
 
 
 class Similarity(NamedTuple):
@@ -64,7 +60,7 @@ def _landmarks(image: np.ndarray) -> np.ndarray:
     """The steepest pixel of each block, as a column."""
     height, width = image.shape
     rows, columns = (height - 2) // BLOCK, (width - 2) // BLOCK
-    marks = lanes.zeros((5, rows * columns), np.float32)
+    marks = lanes.zeros((8, rows * columns), np.float32)
     for mark in range(rows * columns):
         corner, steepest, best = (1 + mark // columns * BLOCK) * width + 1 + mark % columns * BLOCK, np.float32(-1), 0
         for pixel in range(BLOCK * BLOCK):
@@ -73,32 +69,32 @@ def _landmarks(image: np.ndarray) -> np.ndarray:
             if pixel == 0 or across * across + down * down > steepest:
                 steepest, best = across * across + down * down, at
         marks[_X, mark], marks[_Y, mark] = best % width - (width - 1) / 2, best // width - (height - 1) / 2
-        marks[_VALUE, mark] = item(image, best)
+        marks[_VALUE, mark], marks[_WEIGHT, mark] = item(image, best), 1
         marks[_ACROSS, mark] = (item(image, best + 1) - item(image, best - 1)) / 2
         marks[_DOWN, mark] = (item(image, best + width) - item(image, best - width)) / 2
     return marks
 
 
-@kernel("i8(f4[:, ::1], f4[:, ::1], c16, c16, f4[::1], f4[::1])")
-def _look_up(
-    marks: np.ndarray, image: np.ndarray, turn: complex, shift: complex, seen: np.ndarray, inside: np.ndarray
-) -> int:
-    """Note the image's brightness where this motion takes each landmark, if that is inside it. Return how many are."""
+@inlined
+def _look_up(marks: np.ndarray, image: np.ndarray, turn: complex, shift: complex) -> int:
+    """Note what is seen where this motion takes each landmark. Return how many land inside the image."""
     (height, width), count = image.shape, 0
-    for mark in range(len(seen)):
+    for mark in range(marks.shape[1]):
         x = turn.real * marks[_X, mark] - turn.imag * marks[_Y, mark] + shift.real + (width - 1) / 2
         y = turn.imag * marks[_X, mark] + turn.real * marks[_Y, mark] + shift.imag + (height - 1) / 2
-        inside[mark] = 0
         if 0 <= x < width - 1 and 0 <= y < height - 1:
             left, top = np.int64(x), np.int64(y)
             upper = item(image, (top, left)) * (left + 1 - x) + item(image, (top, left + 1)) * (x - left)
             lower = item(image, (top + 1, left)) * (left + 1 - x) + item(image, (top + 1, left + 1)) * (x - left)
-            seen[mark], inside[mark], count = upper + (y - top) * (lower - upper), 1, count + 1
+            marks[_SEEN, mark], marks[_INSIDE, mark], count = upper + (y - top) * (lower - upper), 1, count + 1
+        else:
+            marks[_INSIDE, mark] = marks[_WEIGHT, mark] = 0
     return count
 
 
 @kernel("UniTuple(f8, 5)(f4[::1], f4[::1], f4[::1])")
-def _moments(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> Moments:
+def _moments(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> tuple[float, ...]:
+    """The two means, the two deviations, and the correlation."""
     totals = first_sums = second_sums = first_squares = second_squares = products = lanes.repeated(0)
     for index in range(0, len(weights), WIDTH):
         weight = load(weights, index)
@@ -126,34 +122,36 @@ def _solve(system: np.ndarray) -> None:
                 store(system, (row, 0), load(system, (row, 0)) - item(system, (row, pivot)) * load(system, (pivot, 0)))
 
 
-@kernel("UniTuple(f8, 4)(f4[:, ::1], f4[::1], f4[::1], f4[::1], UniTuple(f8, 5), i8)")
+@kernel("Tuple((b1, c16, c16))(f4[:, ::1], f4[:, ::1], c16, c16)")
 def _gauss_newton_step(
-    marks: np.ndarray, seen: np.ndarray, inside: np.ndarray, weights: np.ndarray, moments: Moments, width: int
-) -> tuple[float, ...]:
-    """The zoom, roll and shift that are left over, once a gain and an offset are fitted. It renews `weights`."""
-    (old, new, old_spread, new_spread, correlation), count = moments, len(seen)
+    marks: np.ndarray, image: np.ndarray, turn: complex, shift: complex
+) -> tuple[bool, complex, complex]:
+    """Whether enough landmarks are in view; and the turn and shift left over, once a gain and an offset are fitted."""
+    count, width = marks.shape[1], image.shape[1]
+    is_in_view = _look_up(marks, image, turn, shift) >= count / 5
+    old, new, old_spread, new_spread, correlation = _moments(marks[_VALUE], marks[_SEEN], marks[_WEIGHT])
     gain = old_spread / new_spread * (1 if correlation > 0 else -1)
     terms, system = lanes.empty((5, count), np.float32), lanes.empty((4, 5), np.float32)
     for mark in range(0, count, WIDTH):
         x, y = load(marks, (_X, mark)), load(marks, (_Y, mark))
         across, down = load(marks, (_ACROSS, mark)), load(marks, (_DOWN, mark))
-        error = (load(seen, mark) - new) * gain + old - load(marks, (_VALUE, mark))
+        error = (load(marks, (_SEEN, mark)) - new) * gain + old - load(marks, (_VALUE, mark))
         store(terms, (0, mark), across * x + down * y)
         store(terms, (1, mark), down * x - across * y)
         store(terms, (2, mark), across)
         store(terms, (3, mark), down)
         store(terms, (4, mark), error)
         misfit = error / (OUTLIER * old_spread)
-        store(weights, mark, load(inside, mark) / (1 + misfit * misfit))
+        store(marks, (_WEIGHT, mark), load(marks, (_INSIDE, mark)) / (1 + misfit * misfit))
     for row in range(len(system)):
         for column in range(len(terms)):
             products = lanes.repeated(0)
             for mark in range(0, count, WIDTH):
-                products += load(weights, mark) * load(terms, (row, mark)) * load(terms, (column, mark))
+                products += load(marks, (_WEIGHT, mark)) * load(terms, (row, mark)) * load(terms, (column, mark))
             system[row, column] = lanes.total(products)
         system[row, row] += count * (width * width / 50 if row < 2 else 0.02)  # a blank picture asks for no step
     _solve(system)
-    return system[0, 4], system[1, 4], system[2, 4], system[3, 4]
+    return is_in_view, complex(system[0, 4], system[1, 4]), complex(system[2, 4], system[3, 4])
 
 
 def refine(before: np.ndarray, after: np.ndarray, guess: Similarity) -> Alignment:
@@ -161,21 +159,17 @@ def refine(before: np.ndarray, after: np.ndarray, guess: Similarity) -> Alignmen
 
     Inverse compositional Lucas-Kanade, with less weight on what moves by itself.
     """
-    marks, (turn, shift), width = _landmarks(before), map(complex, guess), after.shape[1]
-    values, count = marks[_VALUE], marks.shape[1]
-    seen, inside, weights = np.zeros(count, np.float32), np.empty(count, np.float32), None
+    marks, turn, shift = _landmarks(before), complex(guess.turn), complex(guess.shift)
     for _ in range(MOST_STEPS):
-        if _look_up(marks, after, turn, shift, seen, inside) < count / 5:
+        is_in_view, turn_step, shift_step = _gauss_newton_step(marks, after, turn, shift)
+        if not is_in_view:
             return Alignment(Similarity(turn, shift), 0.0)
-        weights = inside.copy() if weights is None else weights * inside
-        zoom, roll, right, down = _gauss_newton_step(
-            marks, seen, inside, weights, _moments(values, seen, weights), width
-        )
-        turn /= complex(1 + zoom, roll)
-        shift -= turn * complex(right, down)
-        if math.hypot(right, down) + math.hypot(zoom, roll) * width / 4 < SETTLED:
+        turn /= 1 + turn_step
+        shift -= turn * shift_step
+        if abs(shift_step) + abs(turn_step) * after.shape[1] / 4 < SETTLED:
             break
-    correlation = _moments(values, seen, inside)[4]  # unweighted: some pixels of any two pictures agree
+    # Unweighted, since some pixels of any two pictures agree.
+    correlation = _moments(marks[_VALUE], marks[_SEEN], marks[_INSIDE])[4]
     return Alignment(Similarity(turn, shift), correlation)
 
 

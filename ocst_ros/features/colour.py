@@ -10,7 +10,8 @@ from ocst_ros.kernel import kernel
 from ocst_ros.lanes import WIDTH, item, load, store
 
 BRIGHTNESS_LEVELS, CHROMA_LEVELS = 12, 16
-COLOURS = BRIGHTNESS_LEVELS * CHROMA_LEVELS**2
+CHROMAS = CHROMA_LEVELS**2
+COLOURS = BRIGHTNESS_LEVELS * CHROMAS
 BINS = COLOURS + BRIGHTNESS_LEVELS  # the last are for grey pictures
 CHROMA_KNEE = 20.0  # half of the chroma bins lie this near to grey
 RATE = 0.06
@@ -61,7 +62,7 @@ def _histograms(bins: np.ndarray, x: float, y: float, half_width: float, half_he
                 total += weight
         for level in range(BRIGHTNESS_LEVELS):
             sums = lanes.repeated(0)
-            for colour in range(level * CHROMA_LEVELS**2, (level + 1) * CHROMA_LEVELS**2, WIDTH):
+            for colour in range(level * CHROMAS, (level + 1) * CHROMAS, WIDTH):
                 share = load(shares, (side, colour)) / total
                 store(shares, (side, colour), share)
                 sums += share

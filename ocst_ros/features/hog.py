@@ -41,7 +41,7 @@ def _orientation(across: Any, down: Any) -> Any:
     return where(down < 0, SIGNED_BINS - angle, angle)
 
 
-@kernel("f4[:, :, :, ::1](f4[:, :, ::1])")
+@inlined
 def _column_histograms(brightness: np.ndarray) -> np.ndarray:
     """[bin, patch, row of cells, column of pixels]. A band is the lines between the middles of two rows of cells."""
     count, height, width = brightness.shape
@@ -75,7 +75,7 @@ def _column_histograms(brightness: np.ndarray) -> np.ndarray:
     return histograms
 
 
-@kernel("f4[:, :, :, ::1](f4[:, :, :, ::1])")
+@inlined
 def _pooled_across(histograms: np.ndarray) -> np.ndarray:
     """Each cell sums its own four columns of pixels and two on each side, with the weights of a triangle."""
     channels, count, rows, width = histograms.shape
@@ -98,6 +98,7 @@ def _pooled_across(histograms: np.ndarray) -> np.ndarray:
     return pooled
 
 
+@kernel("f4[:, :, :, ::1](f4[:, :, ::1])")
 def cell_histograms(brightness: np.ndarray) -> np.ndarray:
     """18 signed bins a cell; each inner pixel votes into its four nearest cells and two nearest bins."""
     return _pooled_across(_column_histograms(brightness))

@@ -110,13 +110,10 @@ def _interpolate(memory: np.ndarray, layout: Layout, taps: np.ndarray, patches: 
 _BYTES = types.Array(types.u1, 2, "A", readonly=True)
 
 
-@kernel(types.i8(_BYTES, _BYTES, _BYTES))
-def _interleaving(first: np.ndarray, second: np.ndarray, third: np.ndarray) -> int:
-    """1 if each plane lies one byte after the one before, -1 if one byte before it, and otherwise 0."""
-    step, next_step = second.ctypes.data - first.ctypes.data, third.ctypes.data - second.ctypes.data
-    is_alike = first.shape == second.shape == third.shape and first.strides == second.strides == third.strides
-    is_adjacent = step == next_step and abs(np.int64(step)) == 1
-    return (1 if step == 1 else -1) if is_alike and is_adjacent else 0
+@kernel(types.i8(_BYTES))
+def _byte_address(pixels: np.ndarray) -> int:
+    """NumPy takes ten times as long to tell."""
+    return pixels.ctypes.data
 
 
 def _as_memory(pixels: np.ndarray, channels: int = 1) -> tuple[np.ndarray, Layout] | None:
@@ -127,7 +124,7 @@ def _as_memory(pixels: np.ndarray, channels: int = 1) -> tuple[np.ndarray, Layou
     row_bytes = abs(across) + channels * dtype.itemsize
     if dtype not in _WORD_TYPES or not WORD <= row_bytes < _MOST_BYTES:
         return None
-    data = pixels.ctypes.data - first_row - first_column, True
+    data = (_byte_address(pixels) if dtype == _BYTE else pixels.ctypes.data) - first_row - first_column, True
     interface = {"version": 3, "typestr": "|u1", "shape": (abs(down) + row_bytes,), "data": data}
     memory = np.asarray(SimpleNamespace(__array_interface__=interface, owner=pixels))
     sample_bytes = -dtype.itemsize if dtype.byteorder == ">" else dtype.itemsize
@@ -159,11 +156,12 @@ class Source:
 
 def as_sources(planes: Sequence[Plane]) -> tuple[list[Source], bool]:
     """One source for all three planes if they lie side by side, as in BGR and RGB; and whether they are reversed."""
-    if len(planes) == 3:
-        first, second, third = planes
-        are_bytes = first.pixels.dtype == second.pixels.dtype == third.pixels.dtype == _BYTE
-        if are_bytes and first[1:] == second[1:] == third[1:]:
-            order = _interleaving(first.pixels, second.pixels, third.pixels)
-            if order and (source := Source(first if order > 0 else third, 3)).memory:
-                return [source], order < 0
+    if len(planes) == 3 and planes[0].pixels.dtype == _BYTE:
+        first, second, third = [
+            (each.pixels.dtype, each.pixels.shape, each.pixels.strides, each[1:]) for each in planes
+        ]
+        if first == second == third:
+            start, middle, end = [_byte_address(plane.pixels) for plane in planes]
+            if middle - start == end - middle in (1, -1) and (source := Source(planes[2 * (end < start)], 3)).memory:
+                return [source], end < start
     return [Source(plane) for plane in planes], False

@@ -113,7 +113,7 @@ class Network(Backbone):
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         super().__init__(arrays)
         self._sharpness, self._values = float(arrays["sharpness"]), view_values()
-        values = _in_lanes(self._values, axes=2)
+        self._inside, values = self._values[:, 0].copy(), _in_lanes(self._values, axes=2)
         self._layers["values"] = values[None, None], np.zeros(LANES, np.float32)
         self._best_match = np.full(len(values), -self._sharpness, np.float32)
 
@@ -127,7 +127,7 @@ class Network(Backbone):
         cells = self._embed(crop)[1].reshape(len(self._values), -1)
         keys = np.zeros((1, 1, cells.shape[1], len(self._best_match)), np.float32)
         keys[0, 0, :, : len(cells)] = cells.T * self._sharpness
-        return View(keys, np.einsum("ck,c->k", cells, self._values[:, 0]))
+        return View(keys, self._inside @ cells)
 
     def search(self, crop: np.ndarray, first: View, recent: View) -> np.ndarray:
         """[row, column, output]; training/loss.py says what the outputs are."""
