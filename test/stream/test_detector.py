@@ -1,6 +1,7 @@
 """What detections do to the track, with the real tracker but no clock and no socket."""
 
 import weakref
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -173,3 +174,25 @@ def test_frames_are_kept_only_while_a_detection_could_use_them(settings, has_det
         subject.see(image, stamp(index), has_detector)
         subject.learn()
     assert sum(frame() is not None for frame in frames) == kept
+
+
+def test_a_late_detection_that_resumes_a_track_is_caught_up_with():
+    subject, far = manager(initial_box=START), [Box(1700 + 8 * step, 900, 48, 48) for step in range(3)]
+    for index, box in enumerate([walking(0), walking(1), walking(2), None, *far]):
+        report = subject.see(picture(box, ELSEWHERE, (1920, 1080)), stamp(index))
+    assert report.lost, "the tracker's own search must not be what finds it"
+    subject.take_detections(detections(stamp(4), (far[0], ("person", 0.9))))
+    assert holds(subject.report, far[-1])
+
+
+def test_a_new_track_is_told_of_the_other_detections_in_its_first_frame():
+    subject = manager()
+    play(subject, [0])
+    known = []
+
+    def note(_, boxes, *__):
+        known.extend(boxes if subject.tracker.has_target else [])
+
+    with mock.patch.object(subject.tracker, "take_detections", note):
+        subject.take_detections(detections(stamp(0), (walking(0), ("person", 0.9)), (ELSEWHERE, ("person", 0.6))))
+    assert known == [walking(0), ELSEWHERE]

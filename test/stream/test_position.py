@@ -36,11 +36,11 @@ class Stream:
         self.estimator, self.settings, self.settled, self.now = PoseEstimator(), NodeSettings(**settings), {}, 0.0
         self.estimator.camera_info, self.estimator.has_depth = info, has_depth
 
-    def image(self, index, box=BOX, is_lost=False):
+    def image(self, index, box=BOX, is_lost=False, track_id=1):
         self.now = max(self.now, index / 30)
         numbered = Message(index=index, frame_id="camera")
         self.estimator.add_frame(
-            TrackedFrame(Report(box, 1, is_lost, 1, 1), numbered, (320, 240), stamp(index), self.now)
+            TrackedFrame(Report(box, 1, is_lost, 1, track_id), numbered, (320, 240), stamp(index), self.now)
         )
         self.settle(is_lost)
 
@@ -179,3 +179,13 @@ def test_the_pose_faces_away_from_the_camera_and_stands_upright(position):
     heading = np.multiply(position, (1, 0, 1))
     assert turned((1, 0, 0)) == pytest.approx(heading / np.linalg.norm(heading))
     assert turned((0, 0, 1)) == pytest.approx((0, -1, 0))
+
+
+@pytest.mark.parametrize(("track_id", "expected"), [(1, None), (2, 3 * depth_at(1))])
+def test_only_a_new_track_may_be_at_quite_another_depth(track_id, expected):
+    stream = Stream()
+    stream.image(0)
+    stream.depth(0)
+    stream.image(1, track_id=track_id)
+    stream.depth(1, scale=3)
+    assert stream.settled[1] == pytest.approx(expected)

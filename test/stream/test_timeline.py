@@ -139,3 +139,20 @@ def test_frames_give_up_resolution_so_that_two_seconds_fit(size, rate):
         history.trim(0, 80e6, least_span=2 * SECOND)
         assert sum(plane.pixels.nbytes for each in history.frames for plane in each.frame.planes) <= 80e6
     assert len(history.frames) == 2 * rate + 1 and history.frames[-1].frame is frame
+
+
+def test_a_picture_that_differs_from_the_first_only_at_the_target_is_not_a_loop():
+    timeline, target, first = Timeline(), Box(41, 41, 8, 8), np.zeros((640, 640), np.uint8)
+    changed = first.copy()
+    changed[42:46, 42:46] = 255  # between the samples of the whole picture
+    looped = []
+    for stamp, image in zip((2, 3, 1, 3, 1), (first, first + 1, changed, first + 1, first), strict=True):
+        timeline.add(as_frame(image), stamp * SECOND, None, NodeSettings(), target)
+        looped.append(timeline.has_looped)
+    assert looped == [False, False, False, False, True]
+
+
+def test_the_second_lap_of_a_recording_is_not_a_backlog():
+    lap = [np.full((8, 8), count, np.uint8) for count in range(60)]
+    steps = [*[PERIOD] * 60, -59 * PERIOD, *[PERIOD] * 59]
+    assert not any(faults([PERIOD] * 120, steps, images=lap * 2))

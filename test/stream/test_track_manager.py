@@ -1,6 +1,7 @@
 """The node's decisions, with the real tracker but no clock and no socket."""
 
 from types import SimpleNamespace as Message
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,7 +9,10 @@ from managed import START, holds, manager, play, roi, stamp
 from scene import ELSEWHERE, as_text, is_on, picture, walking
 
 from ocst_ros import Tracker
+from ocst_ros.frame import as_frame
 from ocst_ros.io.images import ENCODINGS, read_image
+from ocst_ros.stream.active_track import ActiveTrack
+from ocst_ros.stream.history import StampedFrame
 from ocst_ros.stream.timeline import FROZEN, STALE, Arrival
 from ocst_ros.stream.track_manager import Report, TrackManager
 
@@ -289,3 +293,28 @@ def test_the_same_initial_box_starts_a_track_only_after_a_reset():
     subject.reset()
     subject.configure({"initial_box": list(ELSEWHERE)})
     assert holds(play(subject, [3]), ELSEWHERE, track_id=3)
+
+
+@pytest.mark.parametrize("has_gap", [False, True])
+def test_the_tracker_is_told_of_a_gap_even_in_a_frame_that_catching_up_skips(has_gap):
+    track = ActiveTrack(mock.Mock(wraps=(tracker := Tracker()), settings=tracker.settings))
+    frames = [StampedFrame(as_frame(picture(walking(0))), stamp(n), stamp(n), has_gap and n == 1) for n in range(7)]
+    track.start(frames[0], walking(0))
+    track.catch_up(frames[1:])
+    assert (track.tracker.locate.call_count, track.tracker.lose.call_count) == (3, has_gap)
+
+
+def test_a_frozen_picture_is_not_tracked():
+    subject = manager(initial_box=START, frozen_timeout=0.1)
+    assert [live(subject, 0, count, count) for count in range(6)][-1].reason == FROZEN
+    with mock.patch.object(subject.tracker, "locate", side_effect=AssertionError):
+        assert live(subject, 0, 6, 6).reason == FROZEN
+
+
+def test_after_a_silence_an_roi_at_the_old_place_is_a_new_target():
+    subject = manager(initial_box=START)
+    play(subject, range(3))
+    subject.lose_camera()
+    assert subject.see(picture(None, walking(2)), stamp(3)).lost
+    subject.take_roi(roi(walking(2)))
+    assert holds(subject.report, walking(2), track_id=2)
