@@ -29,7 +29,10 @@ BIN = $(VENV)/bin
 export PATH := $(PATH):$(abspath $(BIN))
 INSTALL = -m pip install --quiet --editable
 
-TRACKER_TESTS = test/features test/learning test/algorithms test/matcher test/camera test/tracking test/association $(wildcard test/test_tracker*.py)
+TRACKER_TESTS = test/features test/learning test/algorithms test/matcher test/camera test/tracking test/association \
+	test/test_lanes.py $(wildcard test/test_tracker*.py)
+# These take about an hour under emulation; name fewer for a quick check.
+ARM_TESTS ?= $(TRACKER_TESTS) test/test_kernel.py test/test_saved_target.py
 BENCHMARKS = tracker_speed node_latency node_soak commands papers
 HUMBLE_LIBRARIES = numpy==1.21.5 opencv-contrib-python-headless==4.5.4.60 numba==0.55.1 scikit-learn==1.0.2 \
 	scipy==1.8.0 matplotlib==3.5.1 pillow==9.0.1 pytest==6.2.5
@@ -101,7 +104,7 @@ matrix-jazzy matrix-newest: matrix-%: .venv-%/.test
 # Needs qemu-user-static and mmdebstrap. Emulation shows that the results agree, and nothing about speed.
 matrix-arm: $(ARM_ROOT)/python $(VENV)/.demo
 	$(BIN)/python benchmarks/arm.py $(SEQUENCES) $(ARM_PYTHON)
-	$(ARM_PYTHON) -m pytest $(TRACKER_TESTS) test/test_kernel.py test/test_saved_target.py
+	$(ARM_PYTHON) -m pytest $(ARM_TESTS)
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
