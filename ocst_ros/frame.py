@@ -12,8 +12,8 @@ class Plane(NamedTuple):
     (`origin_x + column * step_x`, `origin_y + row * step_y`). Any strides and byte order."""
 
     pixels: np.ndarray
-    step_x: float = 1
-    step_y: float = 1
+    step_x: float = 1.0
+    step_y: float = 1.0
     origin_x: float = 0.0
     origin_y: float = 0.0
 

@@ -60,18 +60,26 @@ def _landmarks(image: np.ndarray) -> np.ndarray:
     """The steepest pixel of each block, as a column."""
     height, width = image.shape
     rows, columns = (height - 2) // BLOCK, (width - 2) // BLOCK
-    marks = lanes.zeros((8, rows * columns), np.float32)
-    for mark in range(rows * columns):
-        corner, steepest, best = (1 + mark // columns * BLOCK) * width + 1 + mark % columns * BLOCK, np.float32(-1), 0
-        for pixel in range(BLOCK * BLOCK):
-            at = corner + pixel // BLOCK * width + pixel % BLOCK
-            across, down = item(image, at + 1) - item(image, at - 1), item(image, at + width) - item(image, at - width)
-            if pixel == 0 or across * across + down * down > steepest:
-                steepest, best = across * across + down * down, at
-        marks[_X, mark], marks[_Y, mark] = best % width - (width - 1) / 2, best // width - (height - 1) / 2
-        marks[_VALUE, mark], marks[_WEIGHT, mark] = item(image, best), 1
-        marks[_ACROSS, mark] = (item(image, best + 1) - item(image, best - 1)) / 2
-        marks[_DOWN, mark] = (item(image, best + width) - item(image, best - width)) / 2
+    marks, places = lanes.zeros((8, rows * columns), np.float32), lanes.empty(width, np.int32)
+    for row in range(rows):
+        for x in range(0, width, WIDTH):  # a block at every x costs less than the branches of a scalar search
+            steepest, place = lanes.repeated(-1), lanes.repeated(0)
+            for pixel in range(BLOCK * BLOCK):
+                at = (1 + row * BLOCK + pixel // BLOCK) * width + 1 + x + pixel % BLOCK
+                across, down = (
+                    load(image, at + 1) - load(image, at - 1),
+                    load(image, at + width) - load(image, at - width),
+                )
+                slope = across * across + down * down
+                steepest, place = lanes.maximum(slope, steepest), lanes.where(slope > steepest, pixel, place)
+            store(places, x, lanes.to_words(place))
+        for column in range(columns):
+            mark, best = row * columns + column, item(places, column * BLOCK)
+            x, y = 1 + column * BLOCK + best % BLOCK, 1 + row * BLOCK + best // BLOCK
+            marks[_X, mark], marks[_Y, mark] = x - (width - 1) / 2, y - (height - 1) / 2
+            marks[_VALUE, mark], marks[_WEIGHT, mark] = item(image, (y, x)), 1
+            marks[_ACROSS, mark] = (item(image, (y, x + 1)) - item(image, (y, x - 1))) / 2
+            marks[_DOWN, mark] = (item(image, (y + 1, x)) - item(image, (y - 1, x))) / 2
     return marks
 
 

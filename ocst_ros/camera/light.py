@@ -18,6 +18,10 @@ def _typical(errors: np.ndarray) -> float:
     return float(np.sort(np.abs(errors).max(0))[errors.shape[1] // 2])
 
 
+def _spreads(deviations: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("cp,cp->c", deviations, deviations) / deviations.shape[1])
+
+
 def undoing(before: np.ndarray, after: np.ndarray, motion: Similarity, by_colour: bool) -> np.ndarray | None:
     """A 4x4 matrix on (brightness, two chroma, 1) that takes `after` back to the light of `before`, if that changed.
 
@@ -34,8 +38,9 @@ def undoing(before: np.ndarray, after: np.ndarray, motion: Similarity, by_colour
     if change < LEAST_CHANGE:
         return None
     old_mean, new_mean = old.mean(1, keepdims=True), new.mean(1, keepdims=True)
-    gains = (old.std(1) + 0.5) / (new.std(1) + 0.5) * np.sign(((old - old_mean) * (new - new_mean)).sum())
-    unexplained = _typical(gains[:, None] * (new - new_mean) + old_mean - old)
+    old, new = old - old_mean, new - new_mean
+    gains = (_spreads(old) + 0.5) / (_spreads(new) + 0.5) * np.sign(np.vdot(old, new))
+    unexplained = _typical(gains[:, None] * new - old)
     if unexplained > MOST_UNEXPLAINED * change:
         return None
     matrix = np.diag([*gains, 1])

@@ -37,13 +37,13 @@ def _place_taps(
 
     The two taps are neighbours when enlarging; when shrinking they spread out, against aliasing.
     """
-    taps = lanes.empty((len(areas), 2, 3, max(counts[_ACROSS], counts[_DOWN])), np.float32)
+    taps = lanes.zeros((len(areas), 2, 3, max(counts[_ACROSS], counts[_DOWN])), np.float32)
     for area in range(len(areas)):
         for axis in range(2):
             start = (areas[area, axis] - 0.5 - origins[axis]) / steps[axis]
             stride, last = areas[area, axis + 2] / counts[axis] / steps[axis], sizes[axis] - 1.0
             spread = (stride - 2) / 4 if stride > 2 else 0.0
-            for pixel in range(taps.shape[3]):
+            for pixel in range(counts[axis]):
                 centre = start + (pixel + 0.5) * stride
                 low, high = np.floor(centre - spread), np.floor(centre + spread) + 1
                 taps[area, axis, _LOW, pixel] = (low if low < last else last) if low > 0 else 0
@@ -100,11 +100,14 @@ def _interpolate(memory: np.ndarray, layout: Layout, taps: np.ndarray, patches: 
                 if is_big_endian:
                     top_left, bottom_left = lanes.byteswapped(top_left), lanes.byteswapped(bottom_left)
                     top_right, bottom_right = lanes.byteswapped(top_right), lanes.byteswapped(bottom_right)
-                for channel in range(channels):
-                    left_shift, right_shift = load(shifts, left) + 8 * channel, load(shifts, right) + 8 * channel
-                    above = _blend(top_left >> left_shift, top_right >> right_shift, mask, across)
-                    below = _blend(bottom_left >> left_shift, bottom_right >> right_shift, mask, across)
+                top_left, bottom_left = top_left >> load(shifts, left), bottom_left >> load(shifts, left)
+                top_right, bottom_right = top_right >> load(shifts, right), bottom_right >> load(shifts, right)
+                for channel in range(3):  # a fixed length, so that it is unrolled
+                    above = _blend(top_left >> 8 * channel, top_right >> 8 * channel, mask, across)
+                    below = _blend(bottom_left >> 8 * channel, bottom_right >> 8 * channel, mask, across)
                     store(patches, (first_channel + channel, patch, row, x), above + down * (below - above))
+                    if channels == 1:
+                        break
 
 
 _BYTES = types.Array(types.u1, 2, "A", readonly=True)

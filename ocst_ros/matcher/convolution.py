@@ -6,11 +6,38 @@ NumPy's matmul is as fast only on a good BLAS held to one thread, and Ubuntu's N
 import numpy as np
 
 import ocst_ros.lanes as lanes
-from ocst_ros.kernel import kernel
+from ocst_ros.kernel import inlined, kernel
 from ocst_ros.lanes import WIDTH, item, load, load_whole, store
 
 LANES = 16  # output channels come in multiples of this
-_PIXELS = 9  # share each load of weights. Fewer sums would wait on each other
+_SUMS = 12  # are kept in registers. Fewer would wait on each other
+
+
+@inlined
+def _accumulate(
+    image: np.ndarray,
+    starts: np.ndarray,
+    weights: np.ndarray,
+    bias: np.ndarray,
+    floor: float,
+    result: np.ndarray,
+    output: int,
+    vectors: int,
+) -> None:
+    """Fill so many vectors of channels, from `output` on. `starts` says where the window of each pixel begins."""
+    (reach, _, inputs, outputs), line = weights.shape, image.shape[1] * image.shape[2]
+    sums, pixels = lanes.variables(), _SUMS // vectors
+    for first in range(0, result.shape[0] * result.shape[1], pixels):
+        for at in range(_SUMS):
+            sums[at] = load_whole(bias, output + at % vectors * WIDTH)
+        for step in range(reach):
+            for index in range(reach * inputs):
+                for at in range(_SUMS):
+                    value = item(image, item(starts, first + at // vectors) + step * line + index)
+                    sums[at] += value * load_whole(weights, (step, index * outputs + output + at % vectors * WIDTH))
+        for at in range(_SUMS):
+            place = (first + at // vectors) * outputs + output + at % vectors * WIDTH
+            store(result, place, lanes.maximum(sums[at], floor))
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, :, ::1], f4[::1], i8, f4)")
@@ -28,21 +55,14 @@ def convolve(image: np.ndarray, weights: np.ndarray, bias: np.ndarray, stride: i
                 is_inside = 0 < row <= len(image)
                 store(padded, (row, index), load(image, (row - 1, index - inputs)) if is_inside else lanes.repeated(0))
         image = padded
-    line, run = len(image) * inputs, reach * inputs
-    starts = lanes.zeros(side * side + _PIXELS, np.int64)
+    starts = lanes.zeros(side * side + _SUMS, np.int64)
     for row in range(side):
         for column in range(side):
-            starts[row * side + column] = stride * (row * line + column * inputs)
-    result, sums = lanes.empty((side, side, outputs), np.float32), lanes.variables()
-    for output in range(0, outputs, WIDTH):
-        for first in range(0, side * side, _PIXELS):
-            for pixel in range(_PIXELS):
-                sums[pixel] = load_whole(bias, output)
-            for step in range(reach):
-                for index in range(run):
-                    taps = load_whole(weights, (step, index * outputs + output))
-                    for pixel in range(_PIXELS):
-                        sums[pixel] += taps * item(image, item(starts, first + pixel) + step * line + index)
-            for pixel in range(_PIXELS):
-                store(result, (first + pixel) * outputs + output, lanes.maximum(sums[pixel], floor))
+            starts[row * side + column] = stride * (row * len(image) + column) * inputs
+    result = lanes.empty((side, side, outputs), np.float32)
+    for output in range(0, outputs, 2 * WIDTH):
+        if output + WIDTH < outputs:  # two vectors share the load of each pixel
+            _accumulate(image, starts, weights, bias, floor, result, output, 2)
+        else:
+            _accumulate(image, starts, weights, bias, floor, result, output, 1)
     return result
