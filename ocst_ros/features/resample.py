@@ -10,7 +10,7 @@ from numba import types
 import ocst_ros.lanes as lanes
 from ocst_ros.frame import Plane
 from ocst_ros.kernel import inlined, kernel
-from ocst_ros.lanes import CACHE_LINE, WIDTH, gather, item, load, store
+from ocst_ros.lanes import CACHE_LINE, WIDTH, gather, item, load, put, store
 
 Layout = tuple[int, int, int, int, int, int, int]
 """In bytes: where the first row starts, and each later one; the same for the pixels of a row; a row's length; and a
@@ -62,27 +62,46 @@ def _blend(left: Any, right: Any, mask: int, share: Any) -> Any:
     return low + share * (high - low)
 
 
+@inlined
+def _locate_words(taps: np.ndarray, patch: int, layout: Layout, offsets: np.ndarray, shifts: np.ndarray) -> None:
+    """For each tap across: where in a row its word starts, and by how many bits its sample must be shifted.
+
+    At the end of a row the word starts early, so that no byte outside the frame is read.
+    """
+    _, _, first_column, column_stride, row_bytes, sample_bytes, _ = layout
+    for column in range(shifts.shape[1]):
+        for side in range(2):
+            offset = first_column + np.int64(item(taps, (patch, _ACROSS, side, column))) * column_stride
+            early = offset + WORD - row_bytes if offset + WORD > row_bytes else 0
+            put(offsets, (side, column), offset - early)
+            put(shifts, (side, column), 8 * (WORD + sample_bytes - early if sample_bytes < 0 else early))
+
+
+@inlined
+def _list_cache_lines(offsets: np.ndarray, columns: int, cache_lines: np.ndarray) -> int:
+    """Keep about one of the offsets for each cache line. Return how many."""
+    count, last = 0, -CACHE_LINE
+    for tap in range(2 * columns):
+        offset = item(offsets, (tap % 2, tap // 2))
+        if abs(offset - last) >= CACHE_LINE - 2 * WORD:
+            cache_lines[count], last, count = offset, offset, count + 1
+    return count
+
+
 _MEMORY = types.Array(types.u1, 1, "C", readonly=True)
 
 
 @kernel(types.void(_MEMORY, types.UniTuple(types.i8, 7), types.f4[:, :, :, ::1], types.f4[:, :, :, ::1], types.i8))
 def _interpolate(memory: np.ndarray, layout: Layout, taps: np.ndarray, patches: np.ndarray, first_channel: int) -> None:
-    """A pixel is read as a word, and shifted into place. At the end of a row the word starts early, to stay inside."""
-    first_row, row_stride, first_column, column_stride, row_bytes, sample_bytes, channels = layout
+    """Each tap is read as a word, whatever the type of its samples."""
+    first_row, row_stride, _, _, _, sample_bytes, channels = layout
     _, count, rows, columns = patches.shape
     is_big_endian, mask = sample_bytes < 0, (1 << 8 * abs(sample_bytes)) - 1
     offsets, shifts = lanes.zeros((2, columns + WIDTH), np.int32), lanes.empty((2, columns), np.int32)
     cache_lines = lanes.empty(2 * columns, np.int32)
     for patch in range(count):
-        lines, last_line = 0, np.int64(-CACHE_LINE)
-        for column in range(columns):
-            for side in range(2):
-                offset = first_column + np.int64(item(taps, (patch, _ACROSS, side, column))) * column_stride
-                early = offset + WORD - row_bytes if offset + WORD > row_bytes else 0
-                offsets[side, column] = offset - early
-                shifts[side, column] = 8 * (WORD + sample_bytes - early if is_big_endian else early)
-                if abs(offset - last_line) >= CACHE_LINE - 8:
-                    cache_lines[lines], last_line, lines = offset, offset, lines + 1
+        _locate_words(taps, patch, layout, offsets, shifts)
+        lines = _list_cache_lines(offsets, columns, cache_lines)
         for row in range(-ROWS_AHEAD, rows):
             for side in range(2 if row + ROWS_AHEAD < rows else 0):
                 start = first_row + np.int64(item(taps, (patch, _DOWN, side, row + ROWS_AHEAD))) * row_stride
@@ -159,12 +178,11 @@ class Source:
 
 def as_sources(planes: Sequence[Plane]) -> tuple[list[Source], bool]:
     """One source for all three planes if they lie side by side, as in BGR and RGB; and whether they are reversed."""
-    if len(planes) == 3 and planes[0].pixels.dtype == _BYTE:
-        first, second, third = [
-            (each.pixels.dtype, each.pixels.shape, each.pixels.strides, each[1:]) for each in planes
-        ]
-        if first == second == third:
-            start, middle, end = [_byte_address(plane.pixels) for plane in planes]
-            if middle - start == end - middle in (1, -1) and (source := Source(planes[2 * (end < start)], 3)).memory:
+    kinds = [(plane.pixels.dtype, plane.pixels.shape, plane.pixels.strides, plane[1:]) for plane in planes]
+    if kinds == [kinds[0]] * 3 and planes[0].pixels.dtype == _BYTE:
+        start, middle, end = [_byte_address(plane.pixels) for plane in planes]
+        if middle - start == end - middle in (1, -1):
+            source = Source(planes[0] if start < end else planes[2], 3)
+            if source.memory:
                 return [source], end < start
     return [Source(plane) for plane in planes], False

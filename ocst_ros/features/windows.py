@@ -78,7 +78,7 @@ def window_means(cells: np.ndarray, rows: int, columns: int) -> np.ndarray:
 
 def squared_lengths(features: np.ndarray) -> np.ndarray:
     """The sum of squares over the channels of each cell."""
-    return np.einsum("cpyx,cpyx->pyx", features, features)
+    return np.einsum("c...,c...->...", features, features)
 
 
 @kernel("f4[:, ::1](f4[:, ::1], i8)")
