@@ -51,4 +51,6 @@ def as_frame(image: np.ndarray | Frame) -> Frame:
         raise ValueError(f"the {width}x{height} frame is over the limit of {MAX_SIDE} px a side")
     if image.ndim == 2:
         return Frame(width, height, (Plane(image),))
-    return Frame(width, height, tuple([Plane(image[:, :, channel]) for channel in range(min(image.shape[2], 3))]))
+    if image.shape[2] == 1:
+        return Frame(width, height, (Plane(image[..., 0]),))
+    return Frame(width, height, (Plane(image[..., 0]), Plane(image[..., 1]), Plane(image[..., 2])))

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+import ocst_ros.lanes as lanes
 from ocst_ros.box import Box
 from ocst_ros.features.haar import binary_patterns
 from ocst_ros.features.hog import hog_blocks, smoothed
 from ocst_ros.features.region import Grid, Region
 from ocst_ros.features.sampling import Picture
 from ocst_ros.features.windows import cut_windows, standardise
+from ocst_ros.kernel import kernel
 from ocst_ros.learning.one_class import OneClassSvm, squared_distances
 from ocst_ros.learning.weights import fusion_weights
 from ocst_ros.settings import Settings
@@ -38,6 +40,17 @@ def block_grid(box: Box) -> Grid:
     down, across = (2 * side / block_size(box) for side in (box.height, box.width))
     rows, columns = (min(math.floor(cells + 1e-6), MOST_CELLS) for cells in (down, across))
     return Grid(rows, columns, rows / min(down, MOST_CELLS), columns / min(across, MOST_CELLS))
+
+
+@kernel("f8[::1](f8[::1], f8[::1], f8, f8)")
+def _fused(hog: np.ndarray, bits: np.ndarray, hog_weight: float, bits_weight: float) -> np.ndarray:
+    """Eq. (6), from each SVM's Eq. (3)."""
+    scores = lanes.empty(len(hog), np.float64)
+    for window in range(len(hog)):
+        scores[window] = hog_weight * np.exp(EXPONENT_SCALE * hog[window]) + bits_weight * np.exp(
+            EXPONENT_SCALE * bits[window]
+        )
+    return scores
 
 
 class Verdict(NamedTuple):
@@ -82,18 +95,18 @@ class Confidence:
 
     def cut(self, maps: tuple[np.ndarray, np.ndarray], places: np.ndarray) -> Vectors:
         rows, columns = self.grid.rows - 1, self.grid.columns - 1  # blocks overlap by one cell
-        hog, bits = [standardise(cut_windows(features, places, rows, columns), len(features)) for features in maps]
-        return hog, bits
+        hog, bits = cut_windows(maps[0], places, rows, columns), cut_windows(maps[1], places, rows, columns)
+        return standardise(hog, len(maps[0])), standardise(bits, len(maps[1]))
 
     def describe(self, region: Region) -> Vectors:
         return self.cut(self.maps(region), region.own_places)
 
     def judge(self, vectors: Vectors) -> Verdict:
         """Eq. (6)."""
-        distances = [svm.distances_to(rows) for svm, rows in zip(self.svms, vectors, strict=True)]
-        hog, bits = decisions = [svm.decide(rows) for svm, rows in zip(self.svms, distances, strict=True)]
-        scores = self.weights[0] * np.exp(EXPONENT_SCALE * hog) + self.weights[1] * np.exp(EXPONENT_SCALE * bits)
-        return Verdict(scores, vectors, distances, decisions)
+        hog_svm, bits_svm = self.svms
+        distances = [hog_svm.distances_to(vectors[0]), bits_svm.distances_to(vectors[1])]
+        decisions = [hog_svm.decide(distances[0]), bits_svm.decide(distances[1])]
+        return Verdict(_fused(*decisions, *self.weights), vectors, distances, decisions)
 
     def first_resemblance(self, verdict: Verdict) -> float:
         """As `Verdict.resemblance`, to the first frame's samples, whether or not the pool still holds them."""

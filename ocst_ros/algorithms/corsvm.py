@@ -123,8 +123,8 @@ class Corsvm:
 
     def _view_scores(self, region: Region) -> list[np.ndarray]:
         """Eq. (7) of each view, for every window."""
-        views = zip(self.maps(region), self.svms, strict=True)
-        return [correlate(features, svm.weights, *self.grid[:2])[0] for features, svm in views]
+        (hog, haar), (hog_svm, haar_svm), (rows, columns, _, _) = self.maps(region), self.svms, self.grid
+        return [correlate(hog, hog_svm.weights, rows, columns)[0], correlate(haar, haar_svm.weights, rows, columns)[0]]
 
     def score_windows(self, region: Region) -> np.ndarray:
         """Eq. (10)."""
@@ -165,10 +165,11 @@ class Corsvm:
             self._errors[view] += ERROR_RATE * (error - self._errors[view])
             worst.append(places)
         places = np.concatenate(worst)
+        their_margins = margins[places[:, 1], places[:, 2]]
         for features, svm, rows in zip(self.maps(region), self.svms, samples, strict=True):
             lowers = cut_windows(features, places, *self.grid[:2])
             for higher in (rows[0], *rows[5:]):
-                svm.add(higher, lowers, margins[places[:, 1], places[:, 2]], frame)
+                svm.add(higher, lowers, their_margins, frame)
             svm.ascend()
         self._size_svm.add(samples[0][0], samples[0][1:5], SIZE_MARGINS, frame)
         self._size_svm.ascend()

@@ -55,12 +55,12 @@ def _solve_dual(gram: np.ndarray, bound: float, duals: np.ndarray) -> float:
             depth[row] += gram[row, column] * duals[column]
     outer = inner = 0
     for _ in range(100 * size):
-        outer = inner = -1
+        least, most = np.inf, -np.inf
         for sample in range(size):
-            if duals[sample] < bound - 1e-12 and (outer < 0 or depth[sample] < depth[outer]):
-                outer = sample
-            if duals[sample] > 1e-12 and (inner < 0 or depth[sample] > depth[inner]):
-                inner = sample
+            if duals[sample] < bound - 1e-12 and depth[sample] < least:
+                outer, least = sample, depth[sample]
+            if duals[sample] > 1e-12 and depth[sample] > most:
+                inner, most = sample, depth[sample]
         if depth[inner] - depth[outer] < _TOLERANCE:
             break
         curvature = max(gram[outer, outer] + gram[inner, inner] - 2 * gram[outer, inner], 1e-12)
