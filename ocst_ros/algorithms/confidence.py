@@ -106,7 +106,7 @@ class Confidence:
         hog_svm, bits_svm = self.svms
         distances = [hog_svm.distances_to(vectors[0]), bits_svm.distances_to(vectors[1])]
         decisions = [hog_svm.decide(distances[0]), bits_svm.decide(distances[1])]
-        return Verdict(_fused(*decisions, *self.weights), vectors, distances, decisions)
+        return Verdict(_fused(decisions[0], decisions[1], *self.weights), vectors, distances, decisions)
 
     def first_resemblance(self, verdict: Verdict) -> float:
         """As `Verdict.resemblance`, to the first frame's samples, whether or not the pool still holds them."""
