@@ -155,7 +155,10 @@ def zeros(_: Any, shape: Any, dtype: Any) -> Any:
 
 @_intrinsic
 def variables(_: Any) -> Any:
-    """A list of 32 unset vectors. Those that only short loops of a fixed length index become registers."""
+    """A list of 32 unset vectors. They become registers if only short loops of a fixed length index them.
+
+    The LLVM of Numba 0.55 gives up on a loop that divides its counter, and the kernel is then five times as slow.
+    """
 
     def write(code: _Code) -> Any:
         room = cgutils.alloca_once(code.builder, ir.ArrayType(_FLOATS.vector, _MOST_VARIABLES))

@@ -12,18 +12,24 @@ DEPTH, YOUNG_DEPTH = 0.17, 0.09
 UNRELATED_DISTANCE = 1.8  # squared
 LEAST_GAMMA, MOST_GAMMA = 0.05, 0.8
 _TOLERANCE = 1e-4
+_AT_ONCE = 5  # samples, whose sums need not wait on each other
 
 
 @kernel("f8[:, ::1](f4[:, ::1], f4[:, ::1])")
 def squared_distances(vectors: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """|x - s|^2 = 2 - 2 x.s for unit-length rows."""
     distances = lanes.empty((len(vectors), len(samples)), np.float64)
-    for column in range(len(samples)):
+    products, last = lanes.variables(), len(samples) - 1
+    for first in range(0, len(samples), _AT_ONCE):
         for row in range(len(vectors)):
-            product = np.float32(0)
-            for index in range(vectors.shape[1]):
-                product += vectors[row, index] * samples[column, index]
-            distances[row, column] = 2 - 2 * product
+            for sample in range(_AT_ONCE):
+                products[sample] = lanes.repeated(0)
+            for index in range(0, vectors.shape[1], WIDTH):
+                vector = load(vectors, (row, index))
+                for sample in range(_AT_ONCE):
+                    products[sample] += vector * load(samples, (min(first + sample, last), index))
+            for sample in range(_AT_ONCE):
+                distances[row, min(first + sample, last)] = 2 - 2 * lanes.total(products[sample])
     return distances
 
 

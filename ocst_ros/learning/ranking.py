@@ -18,9 +18,11 @@ def _ascend(pairs: np.ndarray, records: np.ndarray, weights: np.ndarray, penalty
     for pair in range(len(pairs)):
         if records[pair, _SQUARED_LENGTH] == 0:
             continue
-        score = np.float32(0)
-        for index in range(len(weights)):
-            score += weights[index] * pairs[pair, index]
+        even = odd = lanes.repeated(0)  # two sums, which do not wait on each other
+        for index in range(0, len(weights), 2 * WIDTH):
+            even += load(weights, index) * load(pairs, (pair, index))
+            odd += load(weights, index + WIDTH) * load(pairs, (pair, index + WIDTH))
+        score = lanes.total(even + odd)
         dual = records[pair, _DUAL] + (records[pair, _MARGIN] - score) / records[pair, _SQUARED_LENGTH]
         change = np.float32(min(max(dual, 0.0), penalty) - records[pair, _DUAL])
         if change != 0:

@@ -28,16 +28,21 @@ def _accumulate(
     (reach, _, inputs, outputs), line = weights.shape, image.shape[1] * image.shape[2]
     sums, pixels = lanes.variables(), _SUMS // vectors
     for first in range(0, result.shape[0] * result.shape[1], pixels):
-        for at in range(_SUMS):
-            sums[at] = load_whole(bias, output + at % vectors * WIDTH)
+        for vector in range(vectors):
+            for pixel in range(pixels):
+                sums[vector * pixels + pixel] = load_whole(bias, output + vector * WIDTH)
         for step in range(reach):
             for index in range(reach * inputs):
-                for at in range(_SUMS):
-                    value = item(image, item(starts, first + at // vectors) + step * line + index)
-                    sums[at] += value * load_whole(weights, (step, index * outputs + output + at % vectors * WIDTH))
-        for at in range(_SUMS):
-            place = (first + at // vectors) * outputs + output + at % vectors * WIDTH
-            store(result, place, lanes.maximum(sums[at], floor))
+                for vector in range(vectors):
+                    taps = load_whole(weights, (step, index * outputs + output + vector * WIDTH))
+                    for pixel in range(pixels):
+                        sums[vector * pixels + pixel] += taps * item(
+                            image, item(starts, first + pixel) + step * line + index
+                        )
+        for vector in range(vectors):
+            for pixel in range(pixels):
+                place = (first + pixel) * outputs + output + vector * WIDTH
+                store(result, place, lanes.maximum(sums[vector * pixels + pixel], floor))
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, :, :, ::1], f4[::1], i8, f4)")
