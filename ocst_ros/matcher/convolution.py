@@ -33,12 +33,11 @@ def _accumulate(
                 sums[vector * pixels + pixel] = load_whole(bias, output + vector * WIDTH)
         for step in range(reach):
             for index in range(reach * inputs):
-                for vector in range(vectors):
-                    taps = load_whole(weights, (step, index * outputs + output + vector * WIDTH))
-                    for pixel in range(pixels):
-                        sums[vector * pixels + pixel] += taps * item(
-                            image, item(starts, first + pixel) + step * line + index
-                        )
+                for pixel in range(pixels):
+                    value = item(image, item(starts, first + pixel) + step * line + index)
+                    for vector in range(vectors):
+                        taps = load_whole(weights, (step, index * outputs + output + vector * WIDTH))
+                        sums[vector * pixels + pixel] += value * taps
         for vector in range(vectors):
             for pixel in range(pixels):
                 place = (first + pixel) * outputs + output + vector * WIDTH
