@@ -3,6 +3,7 @@
 import array
 import json
 import math
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -322,3 +323,20 @@ def test_a_topic_that_is_made_durable_is_published_with_nobody_listening(probe, 
     assert not probe.camera().step(frame(0)).lost
     late = probe.collect(Float32, "target/presence", LATCHED)
     assert probe.wait_until(lambda: late, "the kept message") == [Float32(data=1.0)]
+
+
+def test_the_reference_lists_every_topic_and_service_with_its_type(probe, start_node, tf_environment):
+    start_node(environment=tf_environment)
+    probe.camera()
+    graph, node = probe.node, ("ocst_tracker", probe.namespace)
+    probe.wait_until(lambda: graph.count_subscribers("depth"), "the last subscription that it makes")
+    topics = graph.get_publisher_names_and_types_by_node(*node) + graph.get_subscriber_names_and_types_by_node(*node)
+    rows = {
+        "| `{}` | {}/{} |".format(
+            name.removeprefix(f"{probe.namespace}/").replace("ocst_tracker", "~"), *kind.split("/")[::2]
+        )
+        for name, (kind,) in topics + graph.get_service_names_and_types_by_node(*node)
+        if not kind.startswith(("rcl_interfaces", "lifecycle_msgs", "type_description"))  # Every such node has these.
+    }
+    page = (Path(__file__).parents[2] / "docs/node.md").read_text("utf-8")
+    assert len(rows) == 22 and [row for row in rows if row not in page] == []
