@@ -18,6 +18,7 @@ SUDDEN_MISFIT = 1.5  # times that of the last pair
 MISFIT_RATE = 0.2
 RETRY_EVERY = 8  # frames, between searches for a scene that is gone
 GREY_CHROMA = 1.5  # grey levels, which a grey picture's chroma stays within
+GLARE = 0.9  # a brightening that takes a smaller gain to undo may have burnt the target out
 MOST_GAIN, MOST_ZOOM = 32.0, 16.0  # either way, in all
 
 
@@ -78,6 +79,7 @@ class Compensation:
         self._is_always_grey = self._newest.is_grey  # the models then know no colours, and are shown none
         self._shift, self._failures = 0j, 0
         self._misfit = self._usual_misfit = 0.0
+        self.is_dazzled = False  # by the newest frame
 
     @property
     def scene_change(self) -> float:
@@ -95,7 +97,7 @@ class Compensation:
         """
         before, after = self._reference.thumbnail, self._look(picture)
         (motion, correlation), is_sound = self._align(before.brightness, after.brightness)
-        self._newest, self._misfit = after, 1 - abs(correlation)
+        self._newest, self._misfit, self.is_dazzled = after, 1 - abs(correlation), False
         if not is_sound:
             self._reference, self._shift, self._failures = self._settled, 0j, self._failures + 1
             return Similarity()
@@ -150,12 +152,12 @@ class Compensation:
         is_surprising = is_sudden or self._failures or found.correlation < 0 or found.motion.sudden_roll
         return found, not is_surprising or alignment.shows_in_detail(before, after, found.motion)
 
-    @staticmethod
     def _relit(
-        undoing: np.ndarray | None, before: Thumbnail, after: Thumbnail, motion: Similarity
+        self, undoing: np.ndarray | None, before: Thumbnail, after: Thumbnail, motion: Similarity
     ) -> np.ndarray | None:
         change = light.undoing(before.planes, after.planes, motion, by_colour=not (before.is_grey or after.is_grey))
         if change is None:
             return undoing
+        self.is_dazzled = 0 < change[0, 0] < GLARE
         both = change if undoing is None else undoing @ change
         return both if abs(both[0, 0]) > 1 / MOST_GAIN and np.abs(both[:3, :3]).max() < MOST_GAIN else undoing

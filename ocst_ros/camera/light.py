@@ -8,6 +8,8 @@ from ocst_ros.features.sampling import BGR_TO_BRIGHTNESS_CHROMA, BRIGHTNESS_CHRO
 
 LEAST_CHANGE = 4.0  # grey levels; the models learn anything slower, and steps too small to trust would add up
 MOST_UNEXPLAINED = 0.6  # of the change. More means that the scene changed, and not the light
+CLIPPED = 235.0  # grey levels; a brighter pixel of a thumbnail is partly burnt out, and would understate the gain
+LEAST_UNCLIPPED = 0.1  # of the pixels, to do without the rest
 _CHROMA_BASIS = np.eye(4)
 _CHROMA_BASIS[:3, :3] = BGR_TO_BRIGHTNESS_CHROMA
 _BGR_BASIS = np.linalg.inv(_CHROMA_BASIS)
@@ -37,6 +39,8 @@ def undoing(before: np.ndarray, after: np.ndarray, motion: Similarity, by_colour
     change = _typical(new - old)
     if change < LEAST_CHANGE:
         return None
+    if (is_unclipped := np.maximum(old, new).max(0) < CLIPPED).mean() > LEAST_UNCLIPPED:
+        old, new = old[:, is_unclipped], new[:, is_unclipped]
     old_mean, new_mean = old.mean(1, keepdims=True), new.mean(1, keepdims=True)
     old, new = old - old_mean, new - new_mean
     gains = (_spreads(old) + 0.5) / (_spreads(new) + 0.5) * np.sign(np.vdot(old, new))

@@ -50,6 +50,15 @@ def test_a_step_of_the_light_is_undone(relit):
     assert np.abs(restored - picture(photograph()).sample(WHOLE, 20, 30)).mean() < 2
 
 
+def test_what_is_burnt_out_does_not_spoil_the_gain():
+    brighter = cv2.convertScaleAbs(photograph(), alpha=2)
+    camera, _ = after_one_step(brighter)
+    trees = np.array([[400.0, 340, 200, 80]])
+    restored = camera.corrected(picture(brighter)).sample(trees, 4, 10)
+    assert np.abs(restored - picture(photograph()).sample(trees, 4, 10))[0].mean() < 10
+    assert camera.is_dazzled
+
+
 def test_a_dark_thing_that_enters_is_not_a_change_of_light():
     entered = photograph().copy()
     entered[300:, :120] = 0

@@ -40,6 +40,7 @@ def survives(algorithm, film, most_lost=3):
     ("before", "after"),
     [
         (np.asarray, lambda image: image // 8),
+        (np.asarray, lambda image: cv2.convertScaleAbs(image, alpha=2)),
         (np.asarray, lambda image: cv2.transform(image, np.diag([0.55, 1, 1.3]))),
         (np.asarray, grey),
         (grey, np.asarray),
@@ -48,7 +49,17 @@ def survives(algorithm, film, most_lost=3):
         (counts, lambda image: counts(image) - np.uint16(300)),
         (np.asarray, counts),
     ],
-    ids=["dark", "white balance", "night mode", "day mode", "polarity", "counts up", "counts down", "to thermal"],
+    ids=[
+        "dark",
+        "bright",
+        "white balance",
+        "night mode",
+        "day mode",
+        "polarity",
+        "counts up",
+        "counts down",
+        "to thermal",
+    ],
 )
 def test_a_step_of_the_light(algorithm, before, after):
     survives(algorithm, lambda image, box, since: ((after if since >= 0 else before)(image), box))
