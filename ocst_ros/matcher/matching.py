@@ -40,8 +40,8 @@ class Template:
 
     def box_around(self, centre: tuple[float, float], picture: Picture, scale: float = 1.0) -> Box:
         scale *= picture.extent / self._extent
-        box = self._box.turned(picture.roll - self._roll).scaled(scale, scale)
-        return box.centred_on(centre).confined(picture.width, picture.height)
+        box = self._box if picture.roll == self._roll else self._box.turned(picture.roll - self._roll)
+        return Box.around(*centre, box.width * scale, box.height * scale).confined(picture.width, picture.height)
 
     def view(self, picture: Picture) -> View:
         condition = picture.is_grey, picture.roll

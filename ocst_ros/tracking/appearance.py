@@ -16,14 +16,14 @@ from ocst_ros.features.windows import window_means
 from ocst_ros.learning.ranking import FIRST_FRAMES
 from ocst_ros.matcher.matching import Template
 from ocst_ros.settings import Settings
-from ocst_ros.tracking.history import Average, Scores
+from ocst_ros.tracking.history import LATELY, Average, Scores
 from ocst_ros.tracking.response import Response
 
 NEAR = 6, 6  # the margin of an ordinary search, in cells: most of the target's size, and the matcher sees farther
 MOST_MARGIN = 64  # which bounds the cost of a large `search_radius`
 SIZE_STEP = 1.13  # between the boxes that are scored for size: half a cell at each edge
 ASPECT_SHARE = 0.4  # of such a step: shape changes more slowly than scale
-BASELINE_TIMES = 0.6, 4.0  # seconds, over which what is usual is averaged: to show a sudden change, and a slow one
+LONG_RUN = 4.0  # seconds, over which what is usual is also averaged, to show a slow change
 MOST_STRENGTH = 1.2  # so that one splendid cue cannot hide a bad one
 
 
@@ -98,8 +98,8 @@ class Appearance:
 
     def note(self, scores: Scores, growth: float, seconds: float) -> None:
         """`growth` is the box's area as a multiple of the expected one."""
-        self.shrinkage = self.shrinkage * math.exp(-seconds / BASELINE_TIMES[0]) - math.log(growth)
-        means = zip(self.baselines or [Average(scores)] * 2, BASELINE_TIMES, strict=True)
+        self.shrinkage = self.shrinkage * math.exp(-seconds / LATELY) - math.log(growth)
+        means = zip(self.baselines or [Average(scores)] * 2, (LATELY, LONG_RUN), strict=True)
         self.baselines = tuple([mean.including(scores, seconds, memory) for mean, memory in means])
 
     def learn(self, picture: Picture, region: Region, box: Box, frame: int, is_urgent: bool) -> None:

@@ -9,12 +9,16 @@ from ocst_ros.tracking.history import TRACKLET_TIME, Tracklet
 from ocst_ros.tracking.proposal import Proposal
 
 SQUEEZED = 0.8  # a shrinkage; a target that goes behind something causes more, and one that moves away less
+STRANGER = 0.2  # a likeness to the first view that unrelated scenery stays under
+FULL_IDENTITY = 8.0  # the logit of identity that stands for a likeness of 1
+CUT = 0.3  # a jolt; a wing beat causes less
+LONG_SEARCH = 8.0  # seconds, in which a sweep is likely to meet a look-alike by chance
 
 
 class Situation(NamedTuple):
     """What is known of the track before any box is looked at."""
 
-    homes: tuple[Box, ...]  # where it is expected, the likeliest first
+    homes: list[Box]  # where it is expected, the likeliest first
     trusted: Box  # the target's size when the trusted model last saw it
     seconds_lost: float
     scene_change: float
@@ -43,7 +47,7 @@ class Cues(NamedTuple):
     first_shape_change: float
     first_shape_trend: float
     first_colour_trend: float
-    no_stranger: float  # 0 unless, on a still backdrop, nothing is left of the first view: as after a cross-fade
+    no_stranger: float  # 0 unless a suspect box has nothing left of the first view, as after a cross-fade
     # The models that keep learning.
     strength: float
     recent_strength: float
@@ -56,11 +60,11 @@ class Cues(NamedTuple):
     in_view: float
     age: float
     nearness: float
-    recently_seen: float  # 0 until the search has been long enough to meet a look-alike by chance
+    recently_seen: float  # 0 until the search has been long
     same_aspect: float
     same_scene: float
     smoothness: float
-    no_cut: float  # 0 unless its look changed at a stroke, by more than a wing beat changes it
+    no_cut: float  # 0 unless its look changed at a stroke
     no_squeeze: float  # 0 unless the model was last learned on a box that was collapsing
     moving: float  # against its backdrop
     not_stuck: float  # on a still backdrop, where frozen views do not find it
@@ -83,6 +87,11 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
     usual, long_run = (baseline.scores for baseline in model.baselines) if model.baselines else [scores.as_usual()] * 2
     distractor_shape, twin = distractors.resemblance(proposal.verdict.vectors[0], box)
     is_still = min(max(4 * tracklet.stillness - 2, 0), 1)
+    if seconds_lost:
+        is_suspect, first_identity = 1.0, recent.identity / FULL_IDENTITY
+    else:  # a target that has changed beyond recognition still moves, and frozen views of it are not far behind
+        is_suspect = max(is_still, min(-tracklet.drift_check.heat, 1))
+        first_identity = (recent.identity + 1) / FULL_IDENTITY
     return Cues(
         *proposal.opinion,
         identity_change=scores.identity - usual.identity,
@@ -99,7 +108,7 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         first_shape_change=scores.first_shape - usual.first_shape,
         first_shape_trend=recent.first_shape - long_run.first_shape,
         first_colour_trend=recent.first_colour - long_run.first_colour,
-        no_stranger=is_still * min(max(recent.first_shape, recent.first_colour, (recent.identity + 1) / 8) - 0.2, 0),
+        no_stranger=is_suspect * min(max(recent.first_shape, recent.first_colour, first_identity) - STRANGER, 0),
         strength=model.strength(scores.prominence),
         recent_strength=model.strength(recent.prominence),
         shape_change=scores.shape - usual.shape,
@@ -110,11 +119,11 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         in_view=proposal.in_view,
         age=1 - math.exp(-tracklet.history.seconds / TRACKLET_TIME),
         nearness=math.exp(-min(home.separation(box) for home in homes) / (1 + 2 * seconds_lost)),
-        recently_seen=-min(math.log(max(seconds_lost / 8, 1)), 2),
+        recently_seen=-min(math.log(max(seconds_lost / LONG_SEARCH, 1)), 2),
         same_aspect=math.exp(-abs(math.log(box.width / box.height * trusted.height / trusted.width))),
         same_scene=1 - scene_change,
         smoothness=1 - tracklet.jolt,
-        no_cut=min(0.3 - tracklet.jolt, 0),
+        no_cut=min(CUT - tracklet.jolt, 0),
         no_squeeze=min(SQUEEZED - model.shrinkage, 0),
         moving=1 - tracklet.stillness,
         not_stuck=is_still * min(max(tracklet.drift_check.heat - 0.5, -2), 0),

@@ -27,7 +27,8 @@ def _most_near(values: np.ndarray, centres: np.ndarray, strengths: np.ndarray, p
     most = 0.0
     for index in range(len(values)):
         if strengths[index] > 0:
-            most = max(most, values[index] * np.exp(-2 * abs(centres[index] - place) ** 2 / area))
+            offset = centres[index] - place
+            most = max(most, values[index] * np.exp(-2 * (offset * offset.conjugate()).real / area))
     return most
 
 

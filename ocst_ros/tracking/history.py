@@ -12,7 +12,7 @@ from ocst_ros.matcher.matching import Opinion
 FRAME_TIME = 0.0333  # seconds, where stamps are not known
 TRACKLET_TIME = 0.15  # seconds, over which a candidate's scores are averaged: long enough to see past one bad frame
 SECOND_FRAME = 0.6  # its least usual likeness to the first, in shape and in colour
-JOLT_TIME = 0.5  # seconds, for which it counts against one that its look changed at a stroke
+LATELY = 0.55  # seconds, over which what is usual is averaged, and a sudden change is remembered
 
 
 class Scores(NamedTuple):
@@ -40,7 +40,7 @@ class Average(NamedTuple):
     def including(self, scores: Scores, seconds: float, memory: float) -> "Average":
         share = max(1 - math.exp(-seconds / memory), seconds / (self.seconds + seconds))
         means = [mean + share * (value - mean) for mean, value in zip(self.scores, scores, strict=True)]
-        return Average(Scores(*means), self.seconds + seconds)
+        return Average(Scores._make(means), self.seconds + seconds)
 
 
 class Tracklet(NamedTuple):
@@ -55,7 +55,7 @@ class Tracklet(NamedTuple):
     stillness: float = 1.0  # of that, which is taken for granted until it has been seen to change
 
     def extended(self, box: Box, scores: Scores, seconds: float) -> "Tracklet":
-        jolt = max(self.jolt * math.exp(-seconds / JOLT_TIME), self.history.scores.shape - scores.shape)
+        jolt = max(self.jolt * math.exp(-seconds / LATELY), self.history.scores.shape - scores.shape)
         return self._replace(box=box, history=self.history.including(scores, seconds, TRACKLET_TIME), jolt=jolt)
 
     def surrounded_by(self, backdrop: np.ndarray, seconds: float) -> "Tracklet":

@@ -47,13 +47,15 @@ class Proposal(NamedTuple):
         return float(self.verdict.scores[0])
 
 
-def propose(model: Appearance, picture: Picture, around: Box, last: Proposal | None = None) -> Proposal:
-    """`last` is the previous frame's proposal, if the target was held there."""
+def propose(
+    model: Appearance, picture: Picture, around: Box, last: Proposal | None = None, seconds: float = 0
+) -> Proposal:
+    """`last` is the proposal of the frame `seconds` before, if the target was held there."""
     settings, response = model.settings, model.search_near(picture, around)
     peak = response.nearest() if settings.predict_motion else response.highest()
     box, opinion, rest = peak.box, Opinion(), 0.0
-    if last and last.rest > 0 and model.strength(peak.prominence) > STRONG:
-        opinion, rest = last.opinion, last.rest
+    if last and last.rest > seconds and model.strength(peak.prominence) > STRONG:
+        opinion, rest = last.opinion, last.rest - seconds
     elif settings.use_matcher:
         box, opinion, rest = _with_matcher(model, picture, response, peak, is_rested=bool(last))
     elif settings.follow_size:

@@ -66,7 +66,7 @@ class Search:
         """The candidate that continues the track. `correction` moves its box, as UNIT, to a detector's."""
         memory, picture, expected = self._memory, step.picture, step.situation.homes[0]
         last = self.candidates[0].proposal if is_held and self.candidates else None
-        proposal = propose(memory.live, picture, expected, last and last._replace(rest=last.rest - step.seconds))
+        proposal = propose(memory.live, picture, expected, last, step.seconds)
         has_matcher = memory.live.settings.use_matcher
         if correction:
             proposal = reframed(proposal, picture, proposal.box.part(correction))

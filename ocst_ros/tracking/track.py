@@ -1,7 +1,7 @@
 """One target's track: on each frame, the presence of the best candidate sets the state."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ MOVING = 0.55  # the cue of that name, which a cover that slides past stays unde
 
 class State(Enum):
     HELD = "published"
-    DOUBTED = "published, checked on every frame, and open to a rival"
+    DOUBTED = "published, checked more often, and open to a rival"
     LOST = "looked for"
 
 
@@ -95,17 +95,17 @@ class Track:
             self._relearn([first])
         camera = self._camera.update(picture)
         self.camera_motion = camera = camera if self._settings.predict_motion else Similarity()
+        if self._camera.is_dazzled and self.state is not State.LOST:
+            self._memory.live.baselines = ()  # what is burnt out cannot be undone, so nothing is usual any more
         self._motion.follow(camera)
         self.search.distractors.follow(camera)
-        step = self._step(picture, camera, seconds, self._motion.expected(seconds), evidence)
-        candidates = self._candidates(step, correction)
-        self.search.candidates = sorted(candidates, key=lambda each: (self._is_target(each), each.presence))[::-1]
-        best = self.search.candidates[0]
-        if self._is_target(best):
+        step = self._step(picture, camera, seconds, self._motion.expected(self._seconds_lost, seconds), evidence)
+        ranked = sorted(self._candidates(step, correction), key=lambda each: (each[1], each[0].presence), reverse=True)
+        self.search.candidates, (best, is_target) = [candidate for candidate, _ in ranked], ranked[0]
+        if is_target:
             self._hold(step, best, is_corrected=bool(correction))
         else:
             self.state, self._seconds_lost = State.LOST, self._seconds_lost + seconds
-            self._motion.coast_to(step.situation.homes[0], seconds)
         confidence = best.proposal.confidence
         is_lost = self.state is State.LOST or confidence < self._settings.lost_threshold
         return Observation(best.proposal.box, confidence, is_lost, best.presence)
@@ -113,28 +113,30 @@ class Track:
     def _step(self, picture: Picture, camera: Similarity, seconds: float, expected: Box, evidence: Evidence) -> Step:
         picture, expected = self.corrected(picture), expected.confined(picture.width, picture.height)
         trusted = self._memory.trusted.template.box_around(expected.centre, picture)
-        # A lost target stays on the scenery or, if the camera follows it, where it was in the picture.
-        in_picture = expected.centred_on(self._last_seen[0].centre)
-        has_two_homes = self._seconds_lost and expected.separation(in_picture) > SAME_PLACE
-        homes = (expected, in_picture) if has_two_homes else (expected,)
+        homes = [expected]
+        if self._seconds_lost:  # it may have stopped, been followed by the camera, or gone on
+            for place in expected.centred_on(self._last_seen[0].centre), self._motion.on_course(self._seconds_lost):
+                if all(home.separation(place) > SAME_PLACE / 2 for home in homes):
+                    homes.append(place.confined(picture.width, picture.height))
         situation = Situation(homes, trusted, self._seconds_lost, self._camera.scene_change)
         return Step(self._frame, picture, camera, seconds, self._time, situation, evidence)
 
-    def _candidates(self, step: Step, correction: Box | None) -> list[Candidate]:
+    def _candidates(self, step: Step, correction: Box | None) -> Iterator[tuple[Candidate, bool]]:
+        """Each with whether it may be the target. They cost time, so the first rival that may ends the search."""
         if self.state is State.LOST and self._settings.redetect:
-            candidates = []
-            for candidate in self.search.recover(step):
-                candidates.append(candidate)
-                if self._is_target(candidate):
-                    break
-            return candidates
-        own = self.search.follow(step, self.state is State.HELD, correction)
-        is_sure = self._is_target(own) and own.presence > TO_BE_SURE
-        if is_sure or not self._is_target(own):
-            self.search.restart_sweep()
-        if is_sure or not self._settings.redetect or (self._is_target(own) and step.number % 4):
-            return [own]
-        return [own, *self.search.sweep(step, avoid=own.proposal.box)]
+            rivals = self.search.recover(step)
+        else:
+            own = self.search.follow(step, self.state is State.HELD, correction)
+            yield own, (is_kept := self._is_target(own))
+            if not is_kept or own.presence > TO_BE_SURE:
+                self.search.restart_sweep()
+            if not self._settings.redetect or (is_kept and (own.presence > TO_BE_SURE or step.number % 4)):
+                return
+            rivals = self.search.sweep(step, avoid=own.proposal.box)
+        for rival in rivals:
+            yield rival, (is_found := self._is_target(rival))
+            if is_found:
+                return
 
     def _is_target(self, candidate: Candidate) -> bool:
         """The one place that decides."""
@@ -172,10 +174,8 @@ class Track:
         if is_familiar or is_vouched_for:
             live.confidence.learn(proposal.verdict)
         if is_familiar:
-            is_a_step = not (target.is_rival or is_corrected)
-            live.note(
-                proposal.scores, proposal.box.area / step.situation.homes[0].area if is_a_step else 1, step.seconds
-            )
+            growth = 1 if target.is_rival or is_corrected else proposal.box.area / step.situation.homes[0].area
+            live.note(proposal.scores, growth, step.seconds)
             live.learn(step.picture, proposal.response.region, proposal.box, step.number, is_urgent=is_corrected)
             is_sound = target.presence > TO_TRUST or target.cues.moving > MOVING
             if settings.redetect and is_sound and live.shrinkage < SQUEEZED / 2:

@@ -136,7 +136,7 @@ def test_a_cover_that_closes_slowly_and_stays(algorithm, frames, is_plain):
         edge = round(START.x + share * START.width)
         seen = tracker.update(np.hstack([cover[:, 320 - edge :], frame(START)[:, edge:]]))
         are_flagged += [seen.lost] if share >= 1.1 else []
-    assert np.mean(are_flagged) >= 0.95 and all(are_flagged[-30:])
+    assert all(are_flagged)
     assert is_on([tracker.update(frame(START)) for _ in range(20)][-1], START)
 
 
@@ -199,10 +199,9 @@ def test_a_target_that_walks_behind_a_wall_does_not_leave_its_box_on_the_edge(al
 
 @pytest.mark.parametrize("frames", [30, 90])
 @pytest.mark.parametrize("name", ["china.jpg", "flower.jpg"])
-def test_a_slow_cross_fade_to_other_scenery_is_not_followed_for_good(algorithm, frames, name):
+def test_a_slow_cross_fade_to_other_scenery_is_flagged(algorithm, frames, name):
     tracker, other = settled(algorithm), photograph(name)[150:390, 40:360]
     for share in np.linspace(0, 1, frames):
         tracker.update(cv2.addWeighted(frame(START), 1 - share, other, share, 0))
-    # The model has learned some of the new scenery, which it may still find there for a few frames at a time.
-    assert np.mean([tracker.update(other).lost for _ in range(120)]) >= 0.7
+    assert all([tracker.update(other).lost for _ in range(120)][8:])  # it takes a drift check to notice
     assert is_on([tracker.update(frame(START)) for _ in range(30)][-1], START)
