@@ -129,7 +129,8 @@ def test_the_planes_mean_what_cv_bridge_gives(case, cv_bridge):
         np.testing.assert_allclose(colours.clip(0, 255), expected, atol=0.51)
         return
     for channel, plane in enumerate(frame.planes):
-        at_its_sites = expected[int(plane.origin_y) :: plane.step_y, int(plane.origin_x) :: plane.step_x, channel]
+        top, left, down, across = map(int, (plane.origin_y, plane.origin_x, plane.step_y, plane.step_x))
+        at_its_sites = expected[top::down, left::across, channel]
         values = plane.pixels * (255 / np.iinfo(plane.pixels.dtype).max)
         # Demosaicing keeps each measured sample, except on the border.
         np.testing.assert_allclose(values[1:-1, 1:-1], at_its_sites[1:-1, 1:-1], atol=0.51)
