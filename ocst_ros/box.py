@@ -103,12 +103,9 @@ UNIT = Box.around(0, 0, 1, 1)
 def usable_box(values: Iterable[float], frame_width: int, frame_height: int) -> Box:
     """The box clipped to the frame, or a ValueError that says why it cannot be a target."""
     frame = f"the {frame_width}x{frame_height} frame"
-    try:
-        if isinstance(values, str):
-            raise TypeError
-        box = Box(*map(float, values))
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"box {values!r} in {frame} is not four numbers: x, y, width, height") from None
+    if len(numbers := _numbers(values)) != 4:
+        raise ValueError(f"box {values!r} in {frame} is not four numbers: x, y, width, height")
+    box = Box(*numbers)
     name = "box ({:g}, {:g}, {:g}, {:g})".format(*box)
     if not all(map(math.isfinite, box)):
         raise ValueError(f"{name} in {frame} is not finite")
@@ -120,3 +117,22 @@ def usable_box(values: Iterable[float], frame_width: int, frame_height: int) -> 
     if min(inside.width, inside.height) < MIN_SIDE - 1e-9:
         raise ValueError(f"{name} has a side under {MIN_SIDE:g} px inside {frame}")
     return inside
+
+
+def usable_point(values: Iterable[float], frame_width: int, frame_height: int) -> tuple[float, float]:
+    """The point, or a ValueError that says why it cannot be on a target."""
+    frame = f"the {frame_width}x{frame_height} frame"
+    if len(numbers := _numbers(values)) != 2:
+        raise ValueError(f"point {values!r} in {frame} is not two numbers: x, y")
+    x, y = numbers
+    if not Box(0, 0, frame_width, frame_height).holds((x, y)):
+        raise ValueError(f"point ({x:g}, {y:g}) is not inside {frame}")
+    return x, y
+
+
+def _numbers(values: Iterable[float]) -> list[float]:
+    """None at all, unless all are numbers."""
+    try:
+        return [] if isinstance(values, str | bytes) else [*map(float, values)]
+    except (TypeError, ValueError, OverflowError):
+        return []

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from ocst_ros.association.association import Association
-from ocst_ros.box import Box, usable_box
+from ocst_ros.box import Box, usable_box, usable_point
 from ocst_ros.features.exposure import measure_levels
 from ocst_ros.features.sampling import Levels, Picture
 from ocst_ros.frame import Frame, as_frame
-from ocst_ros.matcher.tap import box_at, usable_point
+from ocst_ros.matcher.tap import box_at
 from ocst_ros.saved_target import SavedTarget, read_target, write_target
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.history import FRAME_TIME

@@ -142,6 +142,7 @@ def test_dropped_trackers_leave_nothing_for_the_garbage_collector(algorithm):
         ((318, 10, 20, 20), "under 4 px"),
         ((1, 2, 3), "not four numbers"),
         ("1234", "not four numbers"),
+        (b"1234", "not four numbers"),
     ],
 )
 def test_a_bad_box_is_refused_and_the_track_goes_on(box, cause):

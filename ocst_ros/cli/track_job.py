@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Event
 
-from ocst_ros.box import Box, usable_box
+from ocst_ros.box import Box, usable_box, usable_point
 from ocst_ros.cli.errors import FAILED, INTERRUPTED
 from ocst_ros.cli.options import chosen_settings, chosen_topics
 from ocst_ros.cli.outputs import Outputs
@@ -143,8 +143,6 @@ class _Job:
                 frame = record.frame()
             # The manager would only warn of a target that it cannot use.
             if self._point:
-                from ocst_ros.matcher.tap import usable_point  # Slow to import.
-
                 self._manager.start(usable_point(self._point, frame.width, frame.height))
             elif self._box:
                 usable_box(self._box, frame.width, frame.height)

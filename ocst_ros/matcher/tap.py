@@ -5,7 +5,6 @@ A network looks at crops of many scales around the tap. Each cell of each crop p
 
 import functools
 import math
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -23,20 +22,6 @@ SCALES = 16
 SMALLEST, LARGEST = 0.012, 0.6  # objects that are looked for, as shares of the frame's extent
 VOTERS = 128  # the best proposals
 SAME_OBJECT = 0.5  # the overlap from which two proposals are averaged
-
-
-def usable_point(values: Iterable[float], frame_width: int, frame_height: int) -> tuple[float, float]:
-    """The point, or a ValueError that says why it cannot be on a target."""
-    frame = f"the {frame_width}x{frame_height} frame"
-    try:
-        if isinstance(values, str | bytes):
-            raise TypeError
-        x, y = map(float, values)
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"point {values!r} in {frame} is not two numbers: x, y") from None
-    if not Box(0, 0, frame_width, frame_height).holds((x, y)):
-        raise ValueError(f"point ({x:g}, {y:g}) is not inside {frame}")
-    return x, y
 
 
 def box_at(frame: Frame, point: tuple[float, float]) -> Box:
