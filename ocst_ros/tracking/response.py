@@ -50,9 +50,9 @@ class Response:
 
     def prominence_at(self, box: Box) -> float:
         """The most within a cell of the box."""
-        row, column = (round(at) for at in self.region.place_of(box))
+        row, column = map(round, self.region.place_of(box))
         near = self._prominences[max(row - 1, 0) : max(row + 2, 0), max(column - 1, 0) : max(column + 2, 0)]
-        return float(near.max(initial=0))
+        return max([0.0, *near.ravel().tolist()])
 
     def resampled(self, area: Box, cells: int) -> np.ndarray:
         """The scores of windows centred on a square grid of cells over this part of the frame."""
