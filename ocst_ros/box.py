@@ -87,6 +87,9 @@ class Box(NamedTuple):
         right, bottom = min(self.x + self.width, frame_width), min(self.y + self.height, frame_height)
         return Box(float(left), float(top), max(right - left, 0.0), max(bottom - top, 0.0))
 
+    def share_in_view(self, frame_width: float, frame_height: float) -> float:
+        return self.clipped(frame_width, frame_height).area / self.area
+
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
         width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)

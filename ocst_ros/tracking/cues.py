@@ -12,6 +12,7 @@ SQUEEZED = 0.8  # a shrinkage; a target that goes behind something causes more, 
 STRANGER = 0.2  # a likeness to the first view that unrelated scenery stays under
 FULL_IDENTITY = 8.0  # the logit of identity that stands for a likeness of 1
 CUT = 0.3  # a jolt; a wing beat causes less
+AT_THE_EDGE = 0.85  # a box with less in view may be a target that is coming back into the picture
 LONG_SEARCH = 8.0  # seconds, in which a sweep is likely to meet a look-alike by chance
 
 
@@ -22,6 +23,7 @@ class Situation(NamedTuple):
     trusted: Box  # the target's size when the trusted model last saw it
     seconds_lost: float
     scene_change: float
+    departure: float  # from 0 to 1: how far out of the picture a lost target has gone
 
 
 class Cues(NamedTuple):
@@ -76,13 +78,14 @@ class Cues(NamedTuple):
     poor_distractors: float
     strange_distractors: float
     weak_distractors: float
+    not_left_behind: float  # 0 unless the target has left the picture, and there are look-alikes that have not
 
 
 MATCHER_CUES = Cues._fields[: Cues._fields.index("first_shape")]
 
 
 def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distractors: Distractors) -> Cues:
-    homes, trusted, seconds_lost, scene_change = situation
+    homes, trusted, seconds_lost, scene_change, departure = situation
     model, box, scores, recent = proposal.model, proposal.box, proposal.scores, tracklet.history.scores
     usual, long_run = (baseline.scores for baseline in model.baselines) if model.baselines else [scores.as_usual()] * 2
     distractor_shape, twin = distractors.resemblance(proposal.verdict.vectors[0], box)
@@ -134,4 +137,5 @@ def gather(proposal: Proposal, tracklet: Tracklet, situation: Situation, distrac
         poor_distractors=-distractors.likest.overlap,
         strange_distractors=-distractors.likest.identity,
         weak_distractors=-distractors.strongest,
+        not_left_behind=-departure * (proposal.in_view > AT_THE_EDGE) * min(distractors.likest.identity, 1),
     )

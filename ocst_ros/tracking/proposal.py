@@ -87,7 +87,7 @@ def unsqueezed(proposal: Proposal, frozen: Appearance, picture: Picture) -> Prop
 def _appraised(
     model: Appearance, picture: Picture, box: Box, opinion: Opinion, rest: float, response: Response
 ) -> Proposal:
-    in_view = box.clipped(picture.width, picture.height).area / box.area
+    in_view = box.share_in_view(picture.width, picture.height)
     box = box.confined(picture.width, picture.height)
 
     region, verdict = model.appraise(picture, box)

@@ -22,6 +22,7 @@ from ocst_ros.tracking.search import SAME_PLACE, Candidate, Evidence, Search, St
 
 LONG_AGO = 600.0  # seconds
 LEAST_IN_VIEW = 0.65  # of a box. It lags behind a target that leaves the frame, so with less the target is nearly gone
+LEAVING_TIME = 0.3  # seconds, in which the rest of it goes too
 
 # The presence that it takes.
 TO_KEEP = 0.5  # to go on: a lost track learns nothing, so a target that is changing is then gone for good
@@ -113,12 +114,15 @@ class Track:
     def _step(self, picture: Picture, camera: Similarity, seconds: float, expected: Box, evidence: Evidence) -> Step:
         picture, expected = self.corrected(picture), expected.confined(picture.width, picture.height)
         trusted = self._memory.trusted.template.box_around(expected.centre, picture)
-        homes = [expected]
+        homes, departure = [expected], 0.0
         if self._seconds_lost:  # it may have stopped, been followed by the camera, or gone on
             for place in expected.centred_on(self._last_seen[0].centre), self._motion.on_course(self._seconds_lost):
                 if all(home.separation(place) > SAME_PLACE / 2 for home in homes):
                     homes.append(place.confined(picture.width, picture.height))
-        situation = Situation(homes, trusted, self._seconds_lost, self._camera.scene_change)
+            if self._last_seen[0].share_in_view(picture.width, picture.height) < 1 - 1e-9:
+                ahead = self._motion.on_course(self._seconds_lost + LEAVING_TIME)
+                departure = 1 - ahead.share_in_view(picture.width, picture.height)
+        situation = Situation(homes, trusted, self._seconds_lost, self._camera.scene_change, departure)
         return Step(self._frame, picture, camera, seconds, self._time, situation, evidence)
 
     def _candidates(self, step: Step, correction: Box | None) -> Iterator[tuple[Candidate, bool]]:

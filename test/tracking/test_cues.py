@@ -6,10 +6,11 @@ import pytest
 from footage import START, frame, paste, photograph, picture, scenery, settled, walk
 
 from ocst_ros import Box
+from ocst_ros.camera.alignment import Similarity
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.history import FRAME_TIME
 from ocst_ros.tracking.judge import shipped_judge
-from ocst_ros.tracking.track import Track
+from ocst_ros.tracking.track import Track, no_evidence
 
 OTHER_SCENE = photograph()[150:390, 40:360]
 
@@ -37,6 +38,18 @@ def faded():
     return (paste(scenery(), START, opacity=opacity) for opacity in [*np.linspace(1, 0, 12), *[0] * 20])
 
 
+def walked_out(twin=None):
+    """The cues of a box in the middle, after the target has left the picture past a twin that stays."""
+    tracker = settled("corsvm")
+    for place in walk(START, -4, 0, 45):
+        image = paste(frame(place), twin) if twin else frame(place)
+        seen = tracker.update(image)
+    assert seen.lost
+    track = tracker._track
+    step = track._step(picture(image), Similarity(), FRAME_TIME, track.box, no_evidence)
+    return track.search.examine(step, track._memory.live, twin or START).cues
+
+
 EVENTS = {
     "enough_colour": lambda: cues_after([recoloured(frame(START))]),
     "no_cut": lambda: cues_after([paste(scenery(), START, seed=4)]),
@@ -47,6 +60,7 @@ EVENTS = {
     "recently_seen": lambda: cues_after([frame(START)] * 30, seconds=1, evidence=-50),
     "same_aspect": lambda: cues_after(frame(START.scaled(0.96**step, 1)) for step in range(15)),
     "first_shape_trend": lambda: cues_after(faded()),
+    "not_left_behind": lambda: walked_out(twin=START.moved(0, 60)),
     "not_a_distractor": lambda: cues_after(
         [paste(frame(START), START.moved(62, 8))] * 15 + [frame(START.moved(62, 8))] * 3
     ),
@@ -58,6 +72,11 @@ def test_an_event_lowers_presence_through_its_cue(cue):
     calm = cues_after([frame(START)])
     changed, judge = calm._replace(**{cue: getattr(EVENTS[cue](), cue)}), shipped_judge(use_matcher=True)
     assert any(judge.logit(changed, is_rival) < judge.logit(calm, is_rival) - 0.4 for is_rival in (False, True))
+
+
+def test_a_departure_counts_against_finds_only_where_there_are_look_alikes():
+    assert walked_out(twin=START.moved(0, 60)).not_left_behind == -1
+    assert walked_out().not_left_behind > -0.2
 
 
 def test_the_backdrop_tells_a_moving_target_from_a_still_one():
