@@ -38,7 +38,7 @@ _UNCHECKED = {"recently_seen": (1.0, 0.0), "surveyed": (0.8, 0.0), "not_left_beh
 _ELSEWHERE = {"poor_distractors": (0.7, -0.85), "same_scene": (3.0, 1.0), "not_stuck": (0.8, 0.0)}
 CORRECTIONS = {"following": _COVERED, "searching": _COVERED | _UNCHECKED | _ELSEWHERE}
 # Added to the bias. Far more goes wrong in the films than in real footage, where a doubtful box is usually right.
-CALIBRATION = {"following": 0.85, "searching": 1.0}
+CALIBRATION = 0.85
 
 # The first round's judge. It only has to keep a track going often enough to learn from.
 FIRST_GUESS: Weights = {
@@ -87,7 +87,7 @@ def fit(cues: np.ndarray, is_right: np.ndarray, noise: float) -> dict[str, float
 
 
 def corrected(weights: dict[str, float], task: str) -> dict[str, float]:
-    weights = weights | {"bias": weights["bias"] + CALIBRATION[task]}
+    weights = weights | {"bias": weights["bias"] + CALIBRATION}
     for cue, (weight, neutral) in CORRECTIONS[task].items():
         weights = weights | {cue: weights.get(cue, 0) + weight, "bias": weights["bias"] - weight * neutral}
     return {name: round(float(weight), 4) for name, weight in weights.items()}
