@@ -14,9 +14,11 @@ import pytest
 
 from ocst_ros.io.dds import private_environment
 
-HAS_ROS_BUILD = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+HAS_ROS_BUILD = (platform.system(), platform.machine()) == ("Linux", "x86_64") and sys.version_info < (3, 15)
 MAY_SKIP_ROS = not HAS_ROS_BUILD and importlib.util.find_spec("rclpy") is None
-NO_ROS = f"there is no build of ROS 2 for {platform.system()} on {platform.machine()}"
+NO_ROS = (
+    f"there is no build of ROS 2 for Python {platform.python_version()} on {platform.system()} {platform.machine()}"
+)
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +30,7 @@ def workspace(tmp_path_factory):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "ros: needs rclpy; skipped only on a processor with no build of ROS")
+    config.addinivalue_line("markers", "ros: needs rclpy; skipped only where there is no build of ROS")
     run = contextlib.ExitStack()
     run.enter_context(mock.patch.dict(os.environ, run.enter_context(private_environment()), clear=True))
     config.add_cleanup(run.close)
