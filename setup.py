@@ -67,7 +67,7 @@ setup(
         "test": ["colcon-ros", "pytest"],
         "test-ros": BUILD_TOOLS + ros_wheels("ros-", [*ROS_GENERATORS, "ament-cmake-ros-core"]),
         "test-ros-jazzy": BUILD_TOOLS + ros_wheels("ros-jazzy-", ROS_GENERATORS + JAZZY_GENERATORS),
-        "train": ["torch>=2.2"],
+        "train": ["scikit-learn>=1.10", "torch>=2.2"],
         "lint": ["mypy", "ruff"],
     },
     entry_points={"console_scripts": [f"tracker_node = {NAME}.ros.main:main", f"ocst = {NAME}.cli.main:main"]},

@@ -26,7 +26,7 @@ ROUNDS = 60, 250, 800  # episodes; each round runs under the judge that all the 
 LEAST_OVERLAP = 0.2  # of a box that is on the target
 HIDDEN, IN_VIEW = 0.08, 0.3  # visible shares of the target, between which a box is neither right nor wrong
 MOST_ASTRAY = 40  # frames of one wrong track that count, so that a few long ones do not outweigh all the rest
-REGULARISATION = 0.0003  # scikit-learn's C; the frames of one episode are far from independent
+REGULARISATION = 1 / 0.0003  # strong, since the frames of one episode are far from independent
 # The matcher was trained on these very pictures, and is less reliable on any others. So that the judge does not lean on
 # it alone, noise is added to its cues: these many of their deviations, when following and when searching.
 MATCHER_NOISE = 0.5, 0.3
@@ -76,10 +76,10 @@ def fit(cues: np.ndarray, is_right: np.ndarray, noise: float) -> dict[str, float
     cues = cues + errors * cues.std(0) * np.isin(Cues._fields, MATCHER_CUES)
     scaler, kept = StandardScaler().fit(cues), np.flatnonzero(~np.isin(Cues._fields, [*_COVERED, *_UNCHECKED]))
     scaled = scaler.transform(cues)
-    while (found := LogisticRegression(C=REGULARISATION).fit(scaled[:, kept], is_right).coef_[0]).min() <= 0:
+    while (found := LogisticRegression(alpha=REGULARISATION).fit(scaled[:, kept], is_right).coef_[0]).min() <= 0:
         kept = kept[found > 0]
     # Regularisation makes it timid, so its scale and bias are fitted once more without.
-    calibration = LogisticRegression(C=1e6).fit((scaled[:, kept] @ found)[:, None], is_right)
+    calibration = LogisticRegression(alpha=1e-6).fit((scaled[:, kept] @ found)[:, None], is_right)
     weights = calibration.coef_[0] * found / scaler.scale_[kept]
     named = {"bias": calibration.intercept_[0] - weights @ scaler.mean_[kept]}
     named |= {Cues._fields[index]: weight for index, weight in zip(kept, weights, strict=True)}

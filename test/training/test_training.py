@@ -72,6 +72,7 @@ def test_the_taps_loss_falls(data):
 
 
 def test_a_judge_is_fitted_to_runs_and_gives_no_cue_a_negative_weight(data):
+    pytest.importorskip("sklearn", minversion="1.10")
     weights = train_judge.train(data, seed=0, use_matcher=True, rounds=[8])
     for task in TASKS:
         cues = {name: weight for name, weight in weights[task].items() if name != "bias"}
