@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import os
 import platform
+import re
 import signal
 import subprocess
 import sys
@@ -48,6 +49,6 @@ def pytest_runtest_setup(item):
 def pytest_make_collect_report(collector):
     """A test module may import ROS at its top: where ROS may be skipped, the whole module is."""
     report = (yield).get_result()
-    missing = ("rclpy'", "_msgs'", "_srvs'", "_interfaces'")
-    if MAY_SKIP_ROS and report.failed and report.longreprtext.rstrip().endswith(missing):
+    missing = r"No module named '(rclpy|\w+_(msgs|srvs|interfaces))'"
+    if MAY_SKIP_ROS and report.failed and re.search(missing, report.longreprtext):
         report.outcome, report.longrepr = "skipped", (collector.nodeid, 0, NO_ROS)

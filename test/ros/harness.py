@@ -154,6 +154,9 @@ class Probe:
         client = self.node.create_client(service_type, name)
         self.wait_until(client.service_is_ready, name)
         future = client.call_async(service_type.Request(**fields))
+        self._executor.spin_until_future_complete(future, PATIENCE / 2)
+        if not future.done():  # Fast DDS drops the answer if the server has not yet discovered the client's reader
+            future = client.call_async(service_type.Request(**fields))
         self.wait_until(future.done, f"the answer of {name}")
         self.node.destroy_client(client)
         return future.result()
