@@ -6,6 +6,7 @@ SEED ?= 0
 # The matrix's interpreters. PYENV_VERSION picks them under pyenv and does nothing elsewhere.
 HUMBLE_PYTHON ?= PYENV_VERSION=3.10 python3.10
 JAZZY_PYTHON ?= PYENV_VERSION=3.12 python3.12
+DEBIAN_PYTHON ?= PYENV_VERSION=3.11 python3.11
 NEWEST_PYTHON ?= PYENV_VERSION=3.15 python3.15
 # Where matrix-arm builds Debian 12's Python for aarch64, and the processor to emulate: a Raspberry Pi 4's.
 ARM_ROOT ?= .venv-arm
@@ -41,7 +42,7 @@ JAZZY_LIBRARIES = numpy==1.26.4 opencv-contrib-python-headless==4.6.0.66 scikit-
 # What else Ubuntu 24.04 has once ROS and colcon are installed, and the README's command that adds to it.
 JAZZY_SYSTEM = $(JAZZY_LIBRARIES) coverage==7.4.4 pyyaml==6.0.1
 ARM_PACKAGES = $(ARM_ROOT)/debian/usr/local/lib/python3.11/dist-packages
-ARM_WHEELS = --python-version 3.11 --only-binary :all: $(patsubst %,--platform manylinux%_aarch64,2014 _2_26 _2_27 _2_28 _2_34)
+ARM_WHEELS = --only-binary :all: $(patsubst %,--platform manylinux%_aarch64,2014 _2_26 _2_27 _2_28 _2_34)
 ARM_PYTHON = env PYTHONPATH=$(CURDIR) NUMBA_CACHE_DIR=$(abspath $(ARM_ROOT))/cache $(abspath $(ARM_ROOT))/python
 README_INSTALL = grep -E '^(numpy=|python3 -m pip install )' README.md
 
@@ -151,9 +152,10 @@ $(ARM_ROOT)/debian/usr/bin/python3:
 	mmdebstrap --quiet --variant=extract --architectures=arm64 --include=python3,libstdc++6 bookworm $(ARM_ROOT)/debian
 
 # A script that stands for the emulated Python, also as its sys.executable. The package itself comes from the checkout.
-$(ARM_ROOT)/python: setup.py | $(ARM_ROOT)/debian/usr/bin/python3 $(VENV)/pyvenv.cfg
+# pip picks requirements by the Python that runs it, so that must be of Debian's version.
+$(ARM_ROOT)/python: setup.py | $(ARM_ROOT)/debian/usr/bin/python3
 	rm -rf $(ARM_PACKAGES)
-	$(BIN)/python -m pip install --quiet --no-warn-conflicts --target $(ARM_PACKAGES) $(ARM_WHEELS) . pytest
+	$(DEBIAN_PYTHON) -m pip install --quiet --no-warn-conflicts --target $(ARM_PACKAGES) $(ARM_WHEELS) . pytest
 	rm -r $(ARM_PACKAGES)/ocst_ros
 	printf '%s\n' '#!/bin/sh' 'root=$$(dirname "$$0")/debian' \
 		'export PYTHONHOME="$$root/usr" NUMBA_CPU_NAME=$(ARM_CPU) NUMBA_CPU_FEATURES=' \
