@@ -58,6 +58,8 @@ _SIDES = Box(-MARGIN, 0, MARGIN, 1), Box(1, 0, MARGIN, 1), Box(0, -MARGIN, 1, MA
 _POINTS = np.vstack([_scattered(Box(0, 0, 1, 1), _IN_BOX), *(_scattered(side, _ON_SIDE) for side in _SIDES)]).T.copy()
 _FIRST_BINS = _BINS * np.repeat(range(5), [_IN_BOX, *[_ON_SIDE] * 4])  # of each point's own histogram
 _ALL_INSIDE = np.ones(_POINTS.shape[1], bool)
+# How far in front each point must be to show an occluder. Left and right count: the track may be lost before it enters.
+_STEPS_IN_FRONT = np.repeat([1, 2, np.inf], [_IN_BOX, 2 * _ON_SIDE, 2 * _ON_SIDE])
 _IS_MIDDLE = np.abs(_POINTS - 0.5).max(axis=0) < 0.25
 
 
@@ -157,7 +159,8 @@ class DepthTrack:
             if last and not self._may_be_target(Fix(depth, size, time)):
                 raise _unlike(last)
         self._last = Fix(depth, size, time)
-        if len(in_front := in_box[in_box < depth - _step(depth)]) > LEAST_OF_OCCLUDER * len(in_box):
+        in_front = depths[(depths > 0) & (depths < depth - _step(depth) * _STEPS_IN_FRONT)]
+        if len(in_front) > LEAST_OF_OCCLUDER * len(in_box):
             self._occluder = Fix(_median(in_front), size, time)
         return depth
 

@@ -68,6 +68,21 @@ def test_a_box_that_goes_off_with_a_passer_gets_no_depth_until_it_is_back():
     assert measure(scene((SHAPES["column"], 3.0)), track, 4.2) == pytest.approx(3, abs=0.05)
 
 
+@pytest.mark.parametrize("x", [80, 380])
+def test_a_passer_who_was_only_beside_the_box_is_not_the_target_after_a_short_loss(x):
+    track, passer = DepthTrack(), BOX.scaled(1.5, 1.5)
+    measure(scene((SHAPES["column"], 3.0), ([passer._replace(x=x)], 2.0)), track)
+    with pytest.raises(ValueError, match="not the target"):
+        measure(scene(([passer], 2.0)), track, 0.3, passer)
+
+
+def test_a_target_that_walks_up_to_a_pillar_beside_it_keeps_its_depth():
+    track = DepthTrack()
+    for index, distance in enumerate(np.arange(4, 2, -0.2)):
+        depth = scene((SHAPES["column"], distance), ([Box(180, 0, 80, 480)], 2.9), seed=index)
+        assert measure(depth, track, index / 5) == pytest.approx(distance, abs=0.05)
+
+
 def test_a_pillar_in_the_first_frame_is_not_the_target():
     assert measure(scene((SHAPES["column"], 3.0), ([Box(230, 0, 75, 480)], 1.5))) == pytest.approx(3, abs=0.05)
 
