@@ -30,6 +30,7 @@ WITHOUT: dict[str, dict[str, object]] = {
     "colour": {"use_colour": False},
     "the camera's and the target's motion": {"predict_motion": False},
     "distractors": {"tracking.distractors.APART": 0},
+    "looking behind a passer-by": {"tracking.crossing.COURSES": 0},
     "the sweep": {"tracking.sweep.Sweep.step": lambda *_: (None, [])},
     "the backdrop": {"tracking.history.stillness": lambda *_: 0.5},
     "undoing a squeeze": {"tracking.search.unsqueezed": lambda proposal, *_: proposal},

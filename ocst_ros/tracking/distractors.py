@@ -1,5 +1,6 @@
 """What was seen at the same time as the target, and so is not it: look-alikes and scenery that the SVMs like."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -44,6 +45,11 @@ class Distractors:
 
     def follow(self, camera: Similarity) -> None:
         self._centres = camera.turn * self._centres + camera.shift
+
+    def move(self, source: Box, destination: Box) -> None:
+        """Whoever was seen at the one place has gone to the other."""
+        is_there = abs(self._centres - complex(*source.centre)) < math.sqrt(source.area)
+        self._centres[is_there] = complex(*destination.centre)
 
     def survey_if_due(self, memory: Memory, picture: Picture, target: Box, seconds: float) -> None:
         """Look where the sweep would look first if the target were lost now: nearby, and at blobs of its colours."""

@@ -17,6 +17,11 @@ class Motion:
         self.box, self._velocity, self._course, self._seconds = box, 0j, 0j, 0.0
         self._level_box, self._roll = box, 0.0  # from before the camera began to roll
 
+    @property
+    def course(self) -> complex | None:
+        """Its velocity of late, once there is one."""
+        return self._course if self._seconds > 2 * VELOCITY_TIME else None
+
     def follow(self, camera: Similarity) -> None:
         self.box, self._velocity = camera.carry(self.box), self._velocity * camera.turn
         self._course *= camera.turn

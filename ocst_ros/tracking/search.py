@@ -48,7 +48,14 @@ class Candidate(NamedTuple):
     tracklet: Tracklet
     cues: Cues
     is_rival: bool  # it is judged as a find, and not as the next step of a track
-    presence: float
+    logit: float
+
+    @property
+    def presence(self) -> float:
+        return (1 + math.tanh(self.logit / 2)) / 2
+
+    def with_evidence(self, evidence: float) -> "Candidate":
+        return self._replace(logit=self.logit + evidence)
 
 
 class Search:
@@ -121,6 +128,11 @@ class Search:
         tracklet = self._extended(step, proposal)._replace(drift_check=check)
         return self._judged(step, proposal, tracklet, is_rival=True)
 
+    def afresh(self, step: Step, place: Box, is_exact: bool = False) -> Candidate:
+        """By the trusted model, with no history and no distractors, as if the target were expected there."""
+        step = step._replace(situation=step.situation._replace(homes=[place]))
+        return Search(self._memory, self.judge).examine(step, self._memory.trusted, place, is_exact)
+
     def _extended(self, step: Step, proposal: Proposal, *expected: Box) -> Tracklet:
         box, scores = proposal.box, proposal.scores
         for earlier in (candidate.tracklet for candidate in self.candidates):
@@ -136,5 +148,4 @@ class Search:
         evidence = step.evidence(proposal.box, is_rival)
         if cues.in_view < 1 - 1e-9:  # it may have left since a detector saw it
             evidence = min(evidence, 0)
-        presence = (1 + math.tanh((self.judge.logit(cues, is_rival) + evidence) / 2)) / 2
-        return Candidate(proposal, tracklet, cues, is_rival, presence)
+        return Candidate(proposal, tracklet, cues, is_rival, self.judge.logit(cues, is_rival) + evidence)

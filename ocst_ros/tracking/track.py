@@ -13,6 +13,7 @@ from ocst_ros.features.sampling import Picture
 from ocst_ros.features.snapshot import Snapshot
 from ocst_ros.settings import Settings
 from ocst_ros.tracking.appearance import Appearance
+from ocst_ros.tracking.crossing import Crossing
 from ocst_ros.tracking.cues import SQUEEZED, Situation
 from ocst_ros.tracking.history import FRAME_TIME
 from ocst_ros.tracking.judge import Judge, shipped_judge
@@ -56,7 +57,7 @@ class Track:
         picture = self._camera.corrected(picture)
         self._overlay, self._memory = Overlay(picture, box), Memory(Appearance(settings, picture, box))
         self.search = Search(self._memory, judge or shipped_judge(settings.use_matcher))
-        self.state, self._motion = State.HELD, Motion(box)
+        self.state, self._motion, self._crossing = State.HELD, Motion(box), Crossing()
         self._frame, self._time, self._seconds_lost = 0, 0.0, 0.0
         self._last_seen = box, 0  # and on which frame
         self._refused_frame, self.camera_motion = 0, Similarity()
@@ -99,6 +100,7 @@ class Track:
         if self._camera.is_dazzled and self.state is not State.LOST:
             self._memory.live.baselines = ()  # what is burnt out cannot be undone, so nothing is usual any more
         self._motion.follow(camera)
+        self._crossing.follow(camera, seconds)
         self.search.distractors.follow(camera)
         step = self._step(picture, camera, seconds, self._motion.expected(self._seconds_lost, seconds), evidence)
         ranked = sorted(self._candidates(step, correction), key=lambda each: (each[1], each[0].presence), reverse=True)
@@ -131,6 +133,9 @@ class Track:
             rivals = self.search.recover(step)
         else:
             own = self.search.follow(step, self.state is State.HELD, correction)
+            if left := self._left_behind(step, own):
+                yield left, True
+                return
             yield own, (is_kept := self._is_target(own))
             if not is_kept or own.presence > TO_BE_SURE:
                 self.search.restart_sweep()
@@ -141,6 +146,19 @@ class Track:
             yield rival, (is_found := self._is_target(rival))
             if is_found:
                 return
+
+    def _left_behind(self, step: Step, own: Candidate) -> Candidate | None:
+        """The target, if the track has gone off with someone who crossed it."""
+        if own.presence < TO_TRUST:
+            self._crossing.doubt()
+        if step.number % 2 == 0 or not (self._settings.redetect and self._settings.use_matcher):
+            return None
+        left = self._crossing.left_behind(step, self.search, self._memory.trusted, own.proposal.box)
+        if not (left and left.presence > TO_TRUST and self._is_target(left)):
+            return None
+        self._crossing = Crossing()
+        self.search.distractors.move(left.proposal.box, own.proposal.box)
+        return left
 
     def _is_target(self, candidate: Candidate) -> bool:
         """The one place that decides."""
@@ -162,6 +180,7 @@ class Track:
             self._motion.box = box
         else:
             self._motion.move_to(box, step.seconds)
+        self._crossing.note(self._motion)
         self._memory.go_on_from(target.proposal.model)
         self._camera.settle()
         self.state = State.HELD if target.presence > TO_BE_SURE or not self._settings.redetect else State.DOUBTED
@@ -190,15 +209,14 @@ class Track:
     def lose(self, for_next_frame: bool = False) -> None:
         """With `for_next_frame`, that frame is reported lost even if the target is verified in it."""
         self.state, self._motion, self.search.candidates = State.LOST, Motion(self.box), []
+        self._crossing = Crossing()
         self.search.restart_sweep()
         if for_next_frame:
             self._refused_frame = self._frame + 1
 
     def likeness(self, picture: Picture, box: Box) -> float:
-        """The logit of this box's presence by the trusted model, with no history and no distractors."""
-        step = self._step(picture, Similarity(), FRAME_TIME, box, no_evidence)
-        afresh = Search(self._memory, self.search.judge).examine(step, self._memory.trusted, box)
-        return self.search.judge.logit(afresh.cues, is_rival=True)
+        """The logit of this box's presence, by its looks alone."""
+        return self.search.afresh(self._step(picture, Similarity(), FRAME_TIME, box, no_evidence), box).logit
 
     def reacquire(self, picture: Picture, box: Box, evidence: float = 0.0) -> bool:
         """With `evidence` for it, the box is taken to frame the target; any other is only a place to look."""
@@ -208,6 +226,7 @@ class Track:
             is_familiar = evidence > 0 or candidate.proposal.confidence >= self._settings.lost_threshold
             if candidate.presence > TO_BE_SURE and is_familiar and box.separation(candidate.proposal.box) < SAME_PLACE:
                 self._camera.restart(picture)
+                self._crossing = Crossing()
                 self._hold(step, candidate, is_corrected=evidence > 0)
                 self.search.candidates = [candidate]
                 return True
@@ -217,7 +236,7 @@ class Track:
         """The frames have a new size or type."""
         (x, y), larger = self.box.centre, math.sqrt(wider * taller)
         self._motion = Motion(self.box.scaled(larger, larger).centred_on((x * wider, y * taller)))
-        self._last_seen = self.box, self._last_seen[1]
+        self._last_seen, self._crossing = (self.box, self._last_seen[1]), Crossing()
         self._camera.restart(picture, keeps_light)
         self._overlay.forget()
         self.search.distractors.follow(Similarity(larger))

@@ -73,8 +73,8 @@ def crossing(looks, index):
     return person(looks, complex(3.7, 0.07 * (35 - index)))
 
 
-def are_the_owners(errors, aside=0.4):
-    return all(abs(error[0]) < aside and abs(error[1]) < 0.05 for error in errors if error)
+def are_the_owners(errors):
+    return all(abs(error[0]) < 0.4 and abs(error[1]) < 0.05 for error in errors if error)
 
 
 def test_the_robot_follows_through_a_crossing_a_turn_and_behind_a_pillar(start_run):
@@ -93,8 +93,7 @@ def test_a_stranger_in_the_same_clothes_does_not_lead_the_robot_away(start_run):
     for index in range(60):
         run.walk()
         errors.append(run.step(crossing(3, index)))
-    # The box goes off with the twin. While it holds a sliver of the owner, the pose is up to a body's width aside.
-    assert any(errors) and are_the_owners(errors, aside=run.owner.width)
+    assert any(errors[-10:]) and are_the_owners(errors)
 
 
 def test_the_robot_stops_when_the_poses_cease(start_run):
