@@ -56,6 +56,8 @@ class Crossing:
         box, opinion = check_drift(frozen, step.picture, place)
         if opinion.overlap < 0 or not (box.overlap(own) < PARTED < box.overlap(place) and place.holds(box.centre)):
             return None
+        if search.distractors.stands_in(box):
+            return None
         found = search.afresh(step, box, is_exact=True)
         # Under one light, colour tells two people apart far better than the matcher does. The one in front is larger.
         lead = found.proposal.scores.colour - reframed(found.proposal, step.picture, own).scores.colour

@@ -19,6 +19,7 @@ from ocst_ros.tracking.sweep import COLOUR_TILE, search_by_colour, search_by_sha
 
 SURVEY_INTERVAL = 0.45  # seconds; a survey costs as much as a frame
 PEAKS, SURVEYS = 3, 8  # kept from each survey, and surveys kept: older ones have moved on
+STANDING, ALIKE = 0.25, 0.4  # one that stays within this share of a box, and has this strength, is a look-alike at rest
 APART = 0.1  # a box that overlaps the target by more may be part of it
 
 
@@ -50,6 +51,12 @@ class Distractors:
         """Whoever was seen at the one place has gone to the other."""
         is_there = abs(self._centres - complex(*source.centre)) < math.sqrt(source.area)
         self._centres[is_there] = complex(*destination.centre)
+
+    def stands_in(self, box: Box) -> bool:
+        """Whether a look-alike was in the middle of this box in more than one survey."""
+        offsets = self._centres - complex(*box.centre)
+        is_there = np.hypot(offsets.real / box.width, offsets.imag / box.height) < STANDING
+        return bool((is_there & (self._strengths > ALIKE)).any(1).sum() > 1)
 
     def survey_if_due(self, memory: Memory, picture: Picture, target: Box, seconds: float) -> None:
         """Look where the sweep would look first if the target were lost now: nearby, and at blobs of its colours."""

@@ -29,14 +29,14 @@ def crossing(looks, other_looks, side):
 @pytest.mark.parametrize("looks", range(6))
 def test_a_twin_who_crosses_in_front_does_not_keep_the_box(algorithm, looks):
     results = overlaps(crossing(looks, looks, (-1) ** looks), algorithm=algorithm)
-    assert sum(overlap is not None and overlap < 0.1 for overlap in results) <= 3
+    assert sum(overlap is not None and overlap < 0.1 for overlap in results) * PERIOD < 0.4
     assert max(overlap or 0 for overlap in results[-8:]) > 0.6
 
 
 @pytest.mark.parametrize("looks", range(6))
-def test_a_target_that_turns_back_is_not_left_for_a_stranger_on_its_old_course(looks):
+def test_a_target_that_turns_back_is_not_left_for_a_twin_on_its_old_course(looks):
     scenes = [
-        [person(looks, complex(4, 0.06 * abs(20 - index) - 0.2)), person(looks + 50, complex(4.2, -0.8))]
+        [person(looks, complex(4, 0.06 * abs(20 - index) - 0.2)), person(looks, complex(4.2, -0.8))]
         for index in range(45)
     ]
     assert all(overlap and overlap > 0.5 for overlap in overlaps(scenes))
