@@ -11,6 +11,7 @@ from ocst_ros.tracking.proposal import check_drift, reframed
 from ocst_ros.tracking.search import Candidate, Search, Step
 
 COURSE_INTERVAL, COURSES = 0.35, 4  # seconds between the courses that are kept, and how many: a crossing takes 1 s
+LOOK_INTERVAL = 0.09  # seconds; a look costs a third of a frame
 PARTED, NEARBY = 0.25, 5  # two that have just parted overlap by less, and lie in a box this many times their size
 PRIOR, LEAD_WEIGHT, GROWTH_WEIGHT, MOST_GROWTH = -2.0, 15.0, 3.0, 0.4  # of the logit that the track has gone astray
 MOST_EVIDENCE = 1.6  # since a poor box does not make another good
@@ -51,7 +52,8 @@ class Crossing:
 
     def left_behind(self, step: Step, search: Search, frozen: Appearance, own: Box) -> Candidate | None:
         """Whatever is on one of the courses that the track's `own` box has just left, judged against that box."""
-        if not (place := self._next_place(own)) or not place.share_in_view(step.picture.width, step.picture.height):
+        place = self._next_place(own) if step.is_due(LOOK_INTERVAL, 0.5) else None
+        if not place or not place.share_in_view(step.picture.width, step.picture.height):
             return None
         box, opinion = check_drift(frozen, step.picture, place)
         if opinion.overlap < 0 or not (box.overlap(own) < PARTED < box.overlap(place) and place.holds(box.centre)):

@@ -151,7 +151,7 @@ class Track:
         """The target, if the track has gone off with someone who crossed it."""
         if own.presence < TO_TRUST:
             self._crossing.doubt()
-        if step.number % 2 == 0 or not (self._settings.redetect and self._settings.use_matcher):
+        if not (self._settings.redetect and self._settings.use_matcher):
             return None
         left = self._crossing.left_behind(step, self.search, self._memory.trusted, own.proposal.box)
         if not (left and left.presence > TO_TRUST and self._is_target(left)):
