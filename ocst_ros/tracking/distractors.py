@@ -17,10 +17,9 @@ from ocst_ros.tracking.memory import Memory
 from ocst_ros.tracking.proposal import check_drift
 from ocst_ros.tracking.sweep import COLOUR_TILE, search_by_colour, search_by_shape, tile_around
 
-SURVEY_INTERVAL = 0.45  # seconds; a survey costs as much as a frame
+SURVEY_INTERVAL = 0.45  # seconds; a survey costs as much as a frame, but a longer wait misses a twin who walks up
 PEAKS, SURVEYS = 3, 8  # kept from each survey, and surveys kept: older ones have moved on
 STANDING, ALIKE = 0.25, 0.4  # one that stays within this share of a box, and has this strength, is a look-alike at rest
-UNLIKE = 0.3  # a logit of overlap; a scene with nothing liker the target is surveyed half as often
 APART = 0.1  # a box that overlaps the target by more may be part of it
 
 
@@ -82,8 +81,6 @@ class Distractors:
                 self._opinions.append(found.opinion)
                 self.likest = Opinion(*map(max, zip(Opinion(), *self._opinions, strict=True)))
         self.strongest = float(self._strengths.max())
-        if model.settings.use_matcher and self.surveys > 2 and self.likest.overlap < UNLIKE:
-            self._wait *= 2
 
     def resemblance(self, hog: np.ndarray, box: Box) -> tuple[float, float]:
         """The cosine of one HOG vector to the likest distractor's; and, from 0 to 1, to one that was in that box."""

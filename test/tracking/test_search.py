@@ -85,12 +85,6 @@ def test_the_matcher_rests_on_a_steady_target():
     assert 9 <= matcher.call_count <= 12
 
 
-@pytest.mark.parametrize(("has_twin", "surveys"), [(True, 9), (False, 6)])
-def test_a_scene_with_no_look_alike_is_surveyed_less_often(has_twin, surveys):
-    image = paste(frame(START), START.moved(1.5 * START.width, 0)) if has_twin else frame(START)
-    assert following([image] * 120, [START] * 120)._track.search.distractors.surveys == surveys
-
-
 def test_a_long_search_goes_at_half_the_pace():
     tracker = settled("corsvm")
     assert all(tracker.update(frame()).lost for _ in range(40))
